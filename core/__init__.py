@@ -1,0 +1,1 @@
+"""Text, algorithms, artifact schemas and loaded models. Nothing here imports Beam."""
