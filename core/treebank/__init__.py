@@ -1,0 +1,1 @@
+"""Treebanks: reading and writing annotated sentences, as columns, `word/TAG` lines or bracketed trees."""
