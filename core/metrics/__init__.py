@@ -1,0 +1,1 @@
+"""Corpus-level metrics: additive statistics per segment, their sum, and a formula."""
