@@ -13,10 +13,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from corpusmill.core.arrays import Doubles, numbers
 from corpusmill.core.errors import InputError
+from corpusmill.core.metrics.segments import SegmentError, as_strings
 
 Integers = NDArray[np.integer[Any]]
-Floats = NDArray[np.float64]
 MEASURES = ("precision", "recall", "f1")
 
 
@@ -88,23 +89,15 @@ class Pairs(NamedTuple):
         return Confusion(counted, int(self.items.sum()), int(self.correct.sum()))
 
 
-class TagError(InputError):
-    """A tag that belongs to no span scheme, first seen in sentence `segment` (from 0) of those given."""
-
-    def __init__(self, message: str, segment: int = 0) -> None:
-        super().__init__(message)
-        self.segment = segment
-
-
-def precision_recall_f1(counts: Integers) -> Floats:
+def precision_recall_f1(counts: Integers) -> Doubles:
     """(..., 3) counts of matched, predicted and gold items to (..., 3) scores. Nothing over nothing is 0."""
     matched, predicted, gold = np.moveaxis(counts, -1, 0)
     return np.stack([matched, matched, 2 * matched], -1) / np.stack([predicted, gold, predicted + gold], -1).clip(1)
 
 
-def macro_average(counts: Integers) -> Floats:
+def macro_average(counts: Integers) -> Doubles:
     """(..., classes, 3) counts to (..., 3) mean scores, over the classes that occur on either side."""
-    scores: Floats = precision_recall_f1(counts).sum(-2) / counts.any(-1).sum(-1)[..., None].clip(1)
+    scores: Doubles = precision_recall_f1(counts).sum(-2) / counts.any(-1).sum(-1)[..., None].clip(1)
     return scores
 
 
@@ -131,7 +124,7 @@ def pair_spans(predicted: Sequence[str] | pa.Array, gold: Sequence[str] | pa.Arr
     if len(wrong := np.flatnonzero(np.isin(predicted_ids, unknown) | np.isin(gold_ids, unknown))):
         tag = tags[gold_ids[wrong[0]] if gold_ids[wrong[0]] in unknown else predicted_ids[wrong[0]]]
         message = f"{tag!r} is not a span tag. Use O, or B-, I-, E-, S-, L- or U- and a type, in capitals."
-        raise TagError(message, int(sentence[wrong[0]]))
+        raise SegmentError(message, int(sentence[wrong[0]]))
     types = sorted({tag[2:] or "_" for tag in tags if tag != "O"})
     index = {name: i for i, name in enumerate(types)}
     kinds = np.array([-1 if tag == "O" else index[tag[2:] or "_"] for tag in tags], np.int64)
@@ -164,13 +157,12 @@ def _encode(
 ) -> tuple[list[str], Integers, Integers]:
     if len(predicted) != len(gold):
         raise InputError(f"There are {len(predicted):,} predicted labels and {len(gold):,} gold ones. Give one each.")
-    sides = [(side if isinstance(side, pa.Array) else pa.array(side)) for side in (predicted, gold)]
-    both = pa.concat_arrays([side.cast(pa.large_string()) for side in sides]).dictionary_encode()
+    both = pa.concat_arrays([as_strings(predicted), as_strings(gold)]).dictionary_encode()
     if both.null_count:
         raise InputError(f"{both.null_count:,} labels are missing. Give every item a label.")
-    ids = both.indices.to_numpy()
+    ids = numbers(both.indices)
     return both.dictionary.to_pylist(), ids[: len(gold)], ids[len(gold) :]
 
 
-def _named(scores: Floats) -> dict[str, float]:
+def _named(scores: Doubles) -> dict[str, float]:
     return dict(zip(MEASURES, scores.tolist(), strict=True))
