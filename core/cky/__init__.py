@@ -1,0 +1,1 @@
+"""Constituency parsing: grammars, exact Viterbi CKY, head finding and bracket scoring."""
