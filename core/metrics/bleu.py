@@ -48,7 +48,7 @@ class Bleu(CountingMetric):
         length = np.diff(hypothesis)
         # Ranking by (distance, length) in one integer: of two equally close references, the shorter wins.
         ranks = [
-            np.where(present(texts), abs(np.diff(side) - length) << 32 | np.diff(side), 2**63 - 1)
+            np.where(present(texts), abs(np.diff(side) - length) * 2**32 + np.diff(side), 2**63 - 1)
             for side, texts in zip(sides, references, strict=True)
         ]
         matches = ngram_matches(tokens.ids, hypothesis, sides, self.order)

@@ -51,7 +51,7 @@ def _draw(keys: Keys, seed: np.uint64, weights: Doubles) -> None:
         state = _scramble(keys[row] + _scramble(seed + _GOLDEN))
         for resample in range(weights.shape[1]):
             uniform = np.uint32(_scramble(state + np.uint64(resample) * _GOLDEN) >> np.uint64(32))
-            count = 0
+            count = np.int64(0)
             for threshold in _THRESHOLDS:
                 count += uniform > threshold
             weights[row, resample] = count

@@ -92,7 +92,8 @@ class Pairs(NamedTuple):
 def precision_recall_f1(counts: Integers) -> Doubles:
     """(..., 3) counts of matched, predicted and gold items to (..., 3) scores. Nothing over nothing is 0."""
     matched, predicted, gold = np.moveaxis(counts, -1, 0)
-    return np.stack([matched, matched, 2 * matched], -1) / np.stack([predicted, gold, predicted + gold], -1).clip(1)
+    wholes = np.stack([predicted, gold, predicted + gold], -1).clip(1)
+    return np.asarray(np.stack([matched, matched, 2 * matched], -1) / wholes)
 
 
 def macro_average(counts: Integers) -> Doubles:

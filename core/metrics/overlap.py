@@ -98,7 +98,7 @@ def _match(
                 key, slot = _slot(keys, wanted[place], ids[np.uint64(start + place + n)], shift)
                 keys[slot], wanted[place] = key, slot
                 counts[slot] += 1
-            kept = total = 0
+            kept, total = 0, np.int64(0)
             for place in range(alive):
                 position = np.uint64(first + live[place])
                 key, slot = _slot(keys, found[place], ids[position + np.uint64(n)], shift)

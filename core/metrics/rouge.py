@@ -118,7 +118,7 @@ def _stems(words: list[str], language: str) -> list[str]:
 @functools.lru_cache(maxsize=1 << 18)
 def _porter(word: str) -> str:
     """rouge-score uses NLTK's variant of Porter's stemmer, which differs from Snowball's."""
-    from nltk.stem.porter import PorterStemmer
+    from nltk.stem.porter import PorterStemmer  # type: ignore[import-untyped]
 
     return str(PorterStemmer().stem(word))
 

@@ -1,6 +1,7 @@
 """Segments: the texts that a metric compares, as Arrow strings. A null is a missing reference; "" is an empty one."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 from corpusmill.core.arrays import Flags, Longs, arrow, numbers, offsets_of, string_buffers, strings_from, whole
 from corpusmill.core.errors import InputError
 
-Texts = Iterable[str | None] | pa.Array | pa.ChunkedArray
+Texts: TypeAlias = Iterable[str | None] | pa.Array | pa.ChunkedArray
 
 
 class SegmentError(InputError):
@@ -27,7 +28,7 @@ def as_strings(texts: Texts) -> pa.LargeStringArray:
     values = list(texts)
     encoded = [b"" if text is None else text.encode() for text in values]
     offsets = offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded)))
-    valid = np.packbits(np.array([text is not None for text in values], bool), bitorder="little")
+    valid = np.packbits(np.array([text is not None for text in values], np.uint8), bitorder="little")
     buffers = map(pa.py_buffer, (offsets, b"".join(encoded), valid))
     return pa.LargeStringArray.from_buffers(len(values), *buffers)
 

@@ -4,24 +4,31 @@ import functools
 import string
 import unicodedata
 from collections.abc import Callable
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from corpusmill.core.arrays import Bytes, Ints, Longs, string_buffers
 from corpusmill.core.errors import UsageError
+from corpusmill.core.intrinsics import count_bits, equal_mask, trailing_zeros
 from corpusmill.core.jit import inline, kernel
 from corpusmill.core.metrics.segments import as_strings, rewrite
 from corpusmill.core.text.blocks import Tokens
+from corpusmill.core.text.whitespace import set_bits
 
 BleuTokenizer = Literal["13a", "intl", "zh", "char", "none", "ja-mecab", "ko-mecab"]
 
-# SPACE parts tokens, WORD and DIGIT run together, and ALONE is a token by itself. The rest depend on their neighbours:
+Masks = NDArray[np.uint64]
+
+# SPACE parts tokens, WORD and DIGIT run together, and ALONE is a token by itself, with any TAIL after it.
+# The other kinds are OPEN until their neighbours are known:
 # STOP stands alone except between digits, DASH only after a digit, MARK continues whatever came before it,
 # and GAP is white space unless it is by itself inside a word.
-_SPACE, _ALONE, _WORD, _DIGIT, _STOP, _DASH, _MARK, _GAP = range(8)
+_SPACE, _ALONE, _WORD, _DIGIT, _TAIL, _OPEN, _STOP, _DASH, _MARK, _GAP = range(10)
+_ONE = np.uint64(1)
 _CODE_POINTS = 0x110000
 # The ranges that sacreBLEU's `zh` applies in effect: they take in general punctuation, and nothing past U+FFFF.
 _CHINESE = (
@@ -103,10 +110,12 @@ def _unescape(text: str) -> str:
 
 def _spans(texts: pa.Array, table: str) -> tuple[Bytes, Longs, Longs, Longs]:
     data, offsets = string_buffers(texts)
-    starts, ends = np.empty((2, offsets[-1] - offsets[0] + 1), np.int64)
-    counts = np.zeros_like(offsets)
-    _scan(data, offsets, _kinds(table), table in ("zh", "jiwer"), table == "13a", starts, ends, counts)
-    return data, starts[: counts[-1]], ends[1 : counts[-1] + 1], counts
+    data, offsets = data[offsets[0] : offsets[-1]], offsets - offsets[0]
+    roles, counts = np.zeros(len(data) + 64, np.uint8), np.empty_like(offsets)
+    _classify(data, offsets, _kinds(table), table in ("zh", "jiwer"), table == "13a", roles)
+    opens, closes = np.zeros((2, len(data) // 64 + 1), np.uint64)
+    _mark(roles, offsets, opens, closes, counts)
+    return data, set_bits(opens, counts[-1]), set_bits(closes, counts[-1]), counts
 
 
 @functools.cache
@@ -180,37 +189,66 @@ def _trim(data: Bytes, start: int, end: int, kinds: Bytes, left: bool) -> tuple[
 
 
 @kernel
-def _scan(
-    data: Bytes, offsets: Longs, kinds: Bytes, strip: bool, padded: bool, starts: Longs, ends: Longs, counts: Longs
-) -> None:
-    """Token t is `data[starts[t] : ends[t + 1]]`. A `padded` text is read as if it had a space on each side.
+def _classify(data: Bytes, offsets: Longs, kinds: Bytes, strip: bool, padded: bool, roles: Bytes) -> None:
+    """Give each byte a role that needs no context. A `padded` text is read as if it had a space on each side.
 
     The reference tokenisers cut a STOP loose by two regular expressions: non-digit then STOP, and STOP then non-digit.
     Matches of the first cannot overlap, so it takes every other STOP of a run; `taken` is where its last match ended.
     """
-    count = last_end = 0
+    by_byte = np.empty(256, np.uint8)
+    for byte in range(256):
+        by_byte[byte] = kinds[byte] if byte < 0x80 and kinds[byte] < _STOP else _OPEN
+    for place in range(len(data)):
+        roles[place] = by_byte[data[place]]
     for row in range(len(offsets) - 1):
-        position, end = _trim(data, offsets[row], offsets[row + 1], kinds, strip)
-        taken, previous = -1 if padded else position, _SPACE
-        while position < end:
-            point, after = _decode(data, position)
-            kind = np.int64(kinds[np.uint64(point)])
-            if kind >= _STOP:
-                following = kinds[_decode(data, after)[0]] if after < end else _SPACE if padded else _DIGIT
-                if kind == _STOP:
-                    if previous != _DIGIT and taken != position:
-                        taken = after
-                    kind = _ALONE if taken == after or following != _DIGIT else _WORD
-                elif kind == _DASH:
-                    kind = _ALONE if previous == _DIGIT else _WORD
-                elif kind == _GAP:
-                    kind = _SPACE if previous == _SPACE or following in (_SPACE, _GAP) else _WORD
-                else:
-                    ends[count] = last_end = last_end if previous == _SPACE else after
-                    position = after
-                    continue
-            starts[np.uint64(count)] = position
-            count += (kind == _ALONE) | ((kind >= _WORD) & (previous < _WORD))
-            ends[np.uint64(count)] = last_end = last_end if kind == _SPACE else after
-            position, previous = after, kind
-        counts[row + 1] = count
+        start, end = _trim(data, offsets[row], offsets[row + 1], kinds, strip)
+        for place in range(offsets[row], start):
+            roles[place] = _SPACE
+        for place in range(end, offsets[row + 1]):
+            roles[place] = _SPACE
+        taken = -1 if padded else start
+        for window in range(start, end, 64):
+            pending = equal_mask(roles, window, _OPEN)
+            if end - window < 64:
+                pending &= (_ONE << np.uint64(end - window)) - _ONE
+            while pending:
+                position = window + trailing_zeros(pending)
+                point, after = _decode(data, position)
+                kind: Any = np.int64(kinds[np.uint64(point)])
+                if kind >= _STOP:
+                    previous = roles[position - 1] if position > start else _SPACE
+                    following = kinds[_decode(data, after)[0]] if after < end else _SPACE if padded else _DIGIT
+                    if kind == _STOP:
+                        if previous != _DIGIT and taken != position:
+                            taken = after
+                        kind = _ALONE if taken == after or following != _DIGIT else _WORD
+                    elif kind == _DASH:
+                        kind = _ALONE if previous == _DIGIT else _WORD
+                    elif kind == _GAP:
+                        kind = _SPACE if previous == _SPACE or following in (_SPACE, _GAP) else _WORD
+                    else:
+                        kind = _TAIL if previous == _ALONE else previous
+                roles[np.uint64(position)] = kind
+                pending &= pending - _ONE
+                for place in range(position + 1, after):
+                    roles[np.uint64(place)] = _TAIL if kind == _ALONE else kind
+                    pending &= pending - _ONE
+
+
+@kernel
+def _mark(roles: Bytes, offsets: Longs, opens: Masks, closes: Masks, before: Longs) -> None:
+    """Set a bit where each token opens and closes, 64 bytes a step. Count the tokens `before` each text."""
+    for offset in offsets:
+        opens[offset >> 6] |= _ONE << np.uint64(offset & 63)
+    last_word = last_solid = np.uint64(0)
+    count = row = 0
+    for step in range(len(opens)):
+        word = equal_mask(roles, 64 * step, _WORD) | equal_mask(roles, 64 * step, _DIGIT)
+        solid, continued = ~equal_mask(roles, 64 * step, _SPACE), (word << _ONE | last_word) & ~opens[step]
+        opens[step] = equal_mask(roles, 64 * step, _ALONE) | (word & ~continued)
+        closes[step] = (solid << _ONE | last_solid) & (~solid | opens[step])
+        last_word, last_solid = word >> np.uint64(63), solid >> np.uint64(63)
+        while row < len(offsets) and offsets[row] >> 6 == step:
+            before[row] = count + count_bits(opens[step] & ((_ONE << np.uint64(offsets[row] & 63)) - _ONE))
+            row += 1
+        count += count_bits(opens[step])
