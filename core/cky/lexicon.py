@@ -125,4 +125,5 @@ class OpenLexicon:
         tags[(tags < _LEAST_TAG_PROBABILITY) & (seen == 0)] = 0
         frequency = np.maximum(seen.sum(axis=1, keepdims=True), 1)
         with np.errstate(divide="ignore"):
-            return np.log(np.minimum(tags * frequency / self._totals, 1))
+            scores: Doubles = np.log(np.minimum(tags * frequency / self._totals, 1))
+        return scores

@@ -78,7 +78,8 @@ def _read_line(line: str, place: str) -> Iterator[_Rule]:
     tokens = [(match.lastgroup, match[match.lastgroup or 0]) for match in _TOKEN.finditer(line)]
     if [kind for kind, _ in tokens[:2]] != ["symbol", "arrow"]:
         raise InputError(f"{place}: {line[:60]!r} is not a rule. Write SYMBOL -> ..., or begin a comment with #.")
-    parent, children, probability = tokens[0][1], [], None
+    parent, probability = tokens[0][1], None
+    children: list[str] = []
     for kind, text in [*tokens[2:], ("bar", "|")]:
         if kind == "bar":
             if not children:

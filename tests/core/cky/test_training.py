@@ -13,7 +13,7 @@ from corpusmill.core.errors import InputError
 from corpusmill.core.treebank.brackets import format_tree
 
 TREEBANK = """\
-(S (NP (DT the) (JJ old) (JJ grey) (NN owl)) (VP (VBD hooted) (ADVP (RB softly)) (ADVP (RB again))) (. .))
+(S (NP (DT the) (JJ wise) (JJ old) (JJ grey) (NN owl)) (VP (VBD hooted) (ADVP (RB softly)) (ADVP (RB again))) (. .))
 (S (NP (DT a) (NN fox)) (VP (VBD wanted) (S (VP (TO to) (VP (VB sleep))))) (. .))
 (S (NP (NNP Mara)) (VP (VBD followed) (NP (DT the) (NN fox)) (ADVP (RB quietly))) (. .))
 """.splitlines()
@@ -44,9 +44,9 @@ def test_binarisation_grows_outward_from_the_head():
 
 
 def test_markovisation_allows_phrases_that_were_never_seen():
-    words = [["the", "old", "grey", "old", "owl", "hooted", "softly", "again", "."]]
+    words = [["the", "wise", "old", "grey", "old", "owl", "hooted", "softly", "again", "."]]
     [parse] = train(trees_of(TREEBANK), Annotation()).parse(words)
-    assert "(NP (DT the) (JJ old) (JJ grey) (JJ old) (NN owl))" in format_tree(parse.tree)
+    assert "(NP (DT the) (JJ wise) (JJ old) (JJ grey) (JJ old) (NN owl))" in format_tree(parse.tree)
 
 
 @pytest.mark.parametrize("seed", range(10))
