@@ -1,0 +1,1 @@
+"""Byte-pair encoding: pre-tokens, the merge learner, encoding, and the formats of other tools."""
