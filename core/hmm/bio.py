@@ -11,6 +11,11 @@ def is_bio(tags: Iterable[str]) -> bool:
     return all(tag in ("O", "B", "I") or tag.startswith(("B-", "I-")) for tag in tags)
 
 
+def marks_spans(tags: Iterable[str]) -> bool:
+    """Whether the tags are BIO, IOBES or BILOU."""
+    return is_bio("B" + tag[1:] if tag.startswith(("E-", "S-", "L-", "U-")) else tag for tag in tags)
+
+
 def may_follow(previous: str, tag: str) -> bool:
     return tag[:1] != "I" or previous in (tag, "B" + tag[1:])
 

@@ -49,7 +49,7 @@ def count_words(sentences: Iterable[Sentence]) -> Counts:
 
 
 def choose_classes(lexicon: Counts) -> list[str]:
-    """The frequent words that get a class of their own, in lower case. Together they add at most `OWN_STATES` states."""
+    """The frequent words that get a class of their own, in lower case. They add at most `OWN_STATES` states."""
     _check_tagset({tag for _, tag in lexicon})
     totals: Counter[str] = Counter()
     tags: dict[str, set[str]] = {}

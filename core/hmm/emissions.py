@@ -1,7 +1,7 @@
 """Emission scores, computed once for each distinct word of a block.
 
-P(word | state) is proportional to P(tag | word) / P(state). P(tag | word) starts from the rare training words of the same
-shape, suffix, prefix and pattern, and moves towards the word's counts in other letter cases, and then towards its own.
+P(word | state) is proportional to P(tag | word) / P(state). P(tag | word) starts from the rare training words of the
+same shape, suffix, prefix and pattern. It moves towards the word's counts in other letter cases, then towards its own.
 """
 
 from typing import NamedTuple
@@ -60,7 +60,8 @@ class Emissions:
     """Built from the lexicon's columns. `states[class, tag]` is a state, and `prior` gives each state's probability."""
 
     def __init__(
-        self, words: pa.Array, tags: Longs, counts: Longs, classes: WordClasses, states: Ints, prior: Doubles, free: Flags
+        self, words: pa.Array, tags: Longs, counts: Longs, classes: WordClasses,
+        states: Ints, prior: Doubles, free: Flags,
     ) -> None:  # fmt: skip
         size = len(free)
         features, shapes = spell(words, pc.utf8_lower(words))

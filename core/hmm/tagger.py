@@ -9,7 +9,6 @@ import pyarrow as pa
 from corpusmill.core.arrays import Flags, Ints, Longs, look_up, numbers, whole
 from corpusmill.core.hmm import bio
 from corpusmill.core.hmm.counts import (
-    BOUNDARY,
     CAPITALISED,
     LEXICON,
     PLAIN,
@@ -37,8 +36,11 @@ class Tagging(NamedTuple):
 
 
 class Tagger:
+    """`tags[0]` is the sentence boundary. Tagging is safe from many threads."""
+
     def __init__(self, lexicon: pa.Table, trigrams: pa.Table, order: int = 3) -> None:
         self.tags: list[str] = sorted(trigrams["tag2"].unique().to_pylist())
+        self.names = pa.array(self.tags, pa.large_string())
         self.is_bio = bio.is_bio(self.tags[1:])
         classes = WordClasses(sorted(set(trigrams["class3"].unique().to_pylist()) - {PLAIN, CAPITALISED}))
         size = len(self.tags)
@@ -68,6 +70,7 @@ class Tagger:
 
     @classmethod
     def train(cls, sentences: Iterable[Sentence], order: int = 3) -> "Tagger":
+        """Count and estimate in this process."""
         sentences = list(sentences)
         lexicon = count_words(sentences)
         trigrams = count_trigrams(sentences, choose_classes(lexicon))

@@ -46,7 +46,7 @@ def _decode(
     ids: Ints, offsets: Longs, beam: int, lasts: Ints, parents: Ints, rows: Longs, scores: Longs, paths: Longs,
     states: Ints, cut: Flags,
 ) -> None:  # fmt: skip
-    """The `alive` nodes from `low` on end at the current token, grouped by last state. Unsigned indices spare checks."""
+    """The `alive` nodes from `low` on end at the current token, grouped by last state. `at` spares a sign check."""
     at = np.uint64
     for sentence in range(len(cut)):
         position, end = offsets[sentence], offsets[sentence + 1]
