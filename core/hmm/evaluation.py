@@ -78,4 +78,4 @@ def evaluate(
         count_labels(predicted.filter(unknown), gold.filter(unknown)),
         spans,
     )
-    return evaluation, tokens, tagging, gold
+    return evaluation, tokens, tagging, pa.LargeListArray.from_arrays(arrow(tokens.offsets), gold)
