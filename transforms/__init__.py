@@ -1,1 +1,1 @@
-"""Public, composable PTransforms."""
+"""Public, composable PTransforms, one module a subject."""

@@ -1,0 +1,88 @@
+"""Timing whole processes, ours beside the peers', one at a time."""
+
+import os
+import subprocess
+import sys
+import time
+import venv
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+PEERS = Path(__file__).parent / "peers"
+HOME = Path(__file__).parents[1] / ".bench"
+_REPEAT_BELOW_SECONDS = 20
+
+Argument = str | int | Path
+
+
+class Timing(NamedTuple):
+    seconds: float
+    peak_bytes: int
+
+    def then(self, other: "Timing") -> "Timing":
+        """This process and then another."""
+        return Timing(self.seconds + other.seconds, max(self.peak_bytes, other.peak_bytes))
+
+    def scaled(self, factor: float) -> "Timing":
+        """For a slow peer that was run on a sample, `1 / factor` of the work."""
+        return self._replace(seconds=self.seconds * factor)
+
+
+@dataclass
+class Bench:
+    corpus: Path
+    """Plain UTF-8 text, a sentence a line."""
+    held_out: Path
+    """More of the same, smaller."""
+    data: Path
+    """The folder of public corpora: treebanks, translations and so on."""
+    work: Path
+    """For inputs made on the way, and outputs. It is emptied after each case."""
+    rows: list[str] = field(default_factory=list)
+
+    def ours(self, *arguments: Argument) -> Timing:
+        """The faster of two runs of `corpusmill`. The first may have to compile."""
+        command = [Path(sys.executable).with_name("corpusmill"), *arguments]
+        return min(self.once(*command), self.once(*command))
+
+    def peer(self, *command: Argument) -> Timing:
+        """The faster of two runs, or one run of a slow command."""
+        first = self.once(*command)
+        return min(first, self.once(*command)) if first.seconds < _REPEAT_BELOW_SECONDS else first
+
+    def once(self, *command: Argument) -> Timing:
+        os.sync()
+        with open(log := self.work / "log.txt", "wb") as output:
+            started = time.perf_counter()
+            process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output, cwd=self.work)
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - started
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if status:
+            raise RuntimeError(f"{command} failed:\n{log.read_text(errors='replace')[-2000:]}")
+        return Timing(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+
+    def output(self) -> str:
+        """What the last process printed."""
+        return (self.work / "log.txt").read_text(errors="replace")
+
+    def python(self, *requirements: str) -> Path:
+        """The interpreter of an environment that holds just these packages, made on first use."""
+        folder = HOME / "-".join("".join(c if c.isalnum() else "_" for c in name) for name in requirements)
+        if not (folder / "ready").exists():
+            venv.create(folder, with_pip=True, clear=True)
+            subprocess.run([folder / "bin/python", "-m", "pip", "install", "--quiet", *requirements], check=True)
+            (folder / "ready").touch()
+        return folder / "bin/python"
+
+    def report(self, job: str, ours: Timing, peers: dict[str, Timing]) -> None:
+        """Print one Markdown row for each peer."""
+        for name, theirs in peers.items() or [("", None)]:
+            versus = f"{_cells(theirs)} | {theirs.seconds / ours.seconds:.1f}x" if theirs else " | | "
+            self.rows.append(f"| {job} | {_cells(ours)} | {name} | {versus} |")
+            print(self.rows[-1], flush=True)
+
+
+def _cells(timing: Timing) -> str:
+    return f"{timing.seconds:.1f} s | {timing.peak_bytes / 1e9:.1f} GB"

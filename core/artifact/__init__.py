@@ -1,0 +1,1 @@
+"""Artifacts: a folder of Parquet tables under a manifest. Writing, committing and opening them."""

@@ -1,0 +1,1 @@
+"""The one reader: paths, to files, to chunks of whole records, to blocks of text."""

@@ -1,0 +1,136 @@
+"""A run's scratch folder, where large values wait between stages while only small references travel."""
+
+import contextlib
+import fcntl
+import getpass
+import os
+import threading
+import uuid
+import weakref
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from corpusmill.core import storage
+from corpusmill.core.packing import pack, unpack
+
+Value = TypeVar("Value")
+_CACHED_VALUES = 4
+_cache: dict[Hashable, Any] = {}
+_cache_lock = threading.RLock()
+
+
+def load_once(key: Hashable, loader: Callable[[], Value]) -> Value:
+    """`loader()`, shared by the threads of this process. The few values that were used last are kept."""
+    with _cache_lock:
+        value: Value = _cache.pop(key) if key in _cache else loader()
+        _cache[key] = value
+        if len(_cache) > _CACHED_VALUES:
+            del _cache[next(iter(_cache))]
+        return value
+
+
+def forget_loaded() -> None:
+    with _cache_lock:
+        _cache.clear()
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """A packed value: a span of a scratch file, or, if small, the bytes themselves."""
+
+    place: str | bytes
+    offset: int = 0
+    length: int = 0
+
+    def open(self) -> Any:
+        if isinstance(self.place, bytes):
+            return unpack(self.place)
+        return unpack(storage.read_range(self.place, self.offset, self.length))
+
+    def shared(self) -> Any:
+        """The value, opened once per process. It must not be changed."""
+        return load_once(self, self.open)
+
+
+@dataclass(frozen=True)
+class Scratch:
+    path: str
+
+    def new_file(self) -> str:
+        return f"{self.path}/{uuid.uuid4().hex}"
+
+    def stow(self, value: Any) -> Parcel:
+        return self.stow_all([value])[0]
+
+    def stow_all(self, values: Iterable[Any], inline_bytes: int = 512) -> list[Parcel]:
+        """One parcel for each value. Those over `inline_bytes` share one new file."""
+        parcels, path, offset, file = [], self.new_file(), 0, None
+        with contextlib.ExitStack() as stack:
+            for value in values:
+                buffers = pack(value)
+                length = sum(buffer.nbytes for buffer in buffers)
+                if length <= inline_bytes:
+                    parcels.append(Parcel(b"".join(buffers)))
+                    continue
+                file = file or stack.enter_context(storage.open_file(path, "wb"))
+                for buffer in buffers:
+                    file.write(buffer)
+                parcels.append(Parcel(path, offset, length))
+                offset += length
+        return parcels
+
+
+def claim_scratch(root: str | None, owner: object) -> tuple[Scratch, Callable[[], Any]]:
+    """A new scratch folder under `root`, and the call that removes it. It also goes when `owner` does, or at exit.
+
+    A local folder is locked for as long as its run lives, so one that can be locked was left by a killed run.
+    """
+    # /tmp is often held in memory.
+    root = storage.absolute(root or os.environ.get("TMPDIR") or "/var/tmp")
+    prefix = f"corpusmill-{getpass.getuser()}-" if storage.is_local(root) else "corpusmill-"
+    path, lock = f"{root}/{prefix}{uuid.uuid4().hex}", None
+    if storage.is_local(root):
+        os.makedirs(root, exist_ok=True)
+        for name in os.listdir(root):
+            if name.startswith(prefix) and len(name) == len(prefix) + 32:
+                _remove_if_abandoned(f"{root}/{name}")
+        while lock is None:  # Another run may sweep the folder away before it is locked.
+            os.makedirs(path, 0o700, exist_ok=True)
+            lock = lock_folder(path)
+    return Scratch(path), weakref.finalize(owner, _release, path, lock)
+
+
+def lock_folder(path: str) -> int | None:
+    """A descriptor that holds the folder's lock until it is closed or the process dies. None if another holds it."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+    except FileNotFoundError:
+        return None
+    with contextlib.suppress(BlockingIOError, FileNotFoundError):
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        if os.path.samestat(os.fstat(descriptor), os.stat(path)):
+            return descriptor
+    os.close(descriptor)
+    return None
+
+
+def discard_folder(path: str) -> None:
+    """Remove a folder that workers may still be writing to. Renaming it first makes their next write fail."""
+    if storage.is_local(path):
+        with contextlib.suppress(FileNotFoundError):
+            os.rename(path, renamed := path[:-8] + uuid.uuid4().hex[:8])
+            path = renamed
+    storage.remove(path)
+
+
+def _remove_if_abandoned(path: str) -> None:
+    with contextlib.suppress(OSError):
+        if (lock := lock_folder(path)) is not None:
+            _release(path, lock)
+
+
+def _release(path: str, lock: int | None) -> None:
+    discard_folder(path)
+    if lock is not None:
+        os.close(lock)

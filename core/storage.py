@@ -1,0 +1,149 @@
+"""Files by path or URL. fsspec serves `gs://` and `s3://`; local files take the operating system's shortest way."""
+
+import contextlib
+import os
+import shutil
+import uuid
+from collections.abc import Iterable, Iterator
+from typing import Any, BinaryIO, NamedTuple, cast
+
+import numpy as np
+
+from corpusmill.core.errors import InputError, UsageError
+
+
+class FileInfo(NamedTuple):
+    path: str
+    size: int
+    stamp: str
+    """Changes whenever the file's content may have changed."""
+
+
+def is_local(path: str) -> bool:
+    return "://" not in path
+
+
+def absolute(path: str | os.PathLike[str]) -> str:
+    """The same place, named so that a worker in another folder finds it."""
+    path = os.fspath(path).removeprefix("file://")
+    return os.path.abspath(os.path.expanduser(path)) if is_local(path) else path.rstrip("/")
+
+
+def file_system(path: str) -> Any:
+    import fsspec
+
+    scheme = "file" if is_local(path) else path.partition("://")[0]
+    extras = {"file": "", "gs": "gcp", "s3": "aws"}
+    if scheme not in extras:
+        raise UsageError(f"{scheme}:// is not supported. Give a local path, or a gs:// or s3:// URL.")
+    try:
+        return fsspec.filesystem(scheme, use_listings_cache=False)
+    except ImportError:
+        raise UsageError(f"{scheme}:// needs an extra: install corpusmill[{extras[scheme]}].") from None
+
+
+def open_file(path: str, mode: str = "rb") -> BinaryIO:
+    return cast(BinaryIO, open(path, mode) if is_local(path) else file_system(path).open(path, mode))
+
+
+def read_bytes(path: str) -> bytes:
+    with open_file(path) as file:
+        return file.read()
+
+
+def read_range(path: str, offset: int, length: int) -> np.typing.NDArray[np.uint8]:
+    data = np.empty(length, np.uint8)
+    read_into(path, offset, data)
+    return data
+
+
+def read_into(path: str, offset: int, target: np.typing.NDArray[np.uint8]) -> None:
+    if is_local(path):
+        with open(path, "rb") as file:
+            file.seek(offset)
+            found = file.readinto(target.data)
+    else:
+        data = file_system(path).cat_file(path, offset, offset + len(target)) if len(target) else b""
+        found = len(data)
+        target[:found] = np.frombuffer(data, np.uint8)
+    if found != len(target):
+        raise InputError(f"{path} got shorter while it was being read. Run again once it is complete.")
+
+
+@contextlib.contextmanager
+def create(path: str) -> Iterator[BinaryIO]:
+    """A file to write, which appears whole or not at all. Its folder must exist."""
+    if not is_local(path):
+        with file_system(path).open(path, "wb", autocommit=False) as upload:
+            yield upload
+        upload.commit()
+        return
+    draft = os.path.join(os.path.dirname(path), f".draft-{uuid.uuid4().hex}")
+    try:
+        with open(draft, "wb") as file:
+            yield file
+        os.replace(draft, path)
+    except BaseException:
+        with contextlib.suppress(OSError):
+            os.remove(draft)
+        raise
+
+
+def write_file(path: str, buffers: Iterable[Any]) -> None:
+    with create(path) as file:
+        for buffer in buffers:
+            file.write(buffer)
+
+
+def make_folder(path: str) -> None:
+    """Make one folder inside an existing one. A worker therefore cannot revive a run whose folder was removed."""
+    if is_local(path):
+        with contextlib.suppress(FileExistsError):
+            os.mkdir(path)
+
+
+def exists(path: str) -> bool:
+    return os.path.exists(path) if is_local(path) else bool(file_system(path).exists(path))
+
+
+def move(source: str, target: str) -> None:
+    if is_local(source):
+        os.replace(source, target)
+    else:
+        file_system(source).mv(source, target)
+
+
+def remove(path: str) -> None:
+    """Remove a file or a folder with all it holds, if it is there."""
+    if is_local(path) and os.path.isdir(path) and not os.path.islink(path):
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(path) if is_local(path) else file_system(path).rm(path, recursive=True)
+
+
+def find(path: str) -> list[FileInfo]:
+    """The file at `path`, or all the files below it, sorted. Nothing if there is no such place."""
+    if is_local(path):
+        return sorted(_walk(path, set())) if os.path.lexists(path) else []
+    scheme = path.partition("://")[0]
+    return sorted(
+        FileInfo(f"{scheme}://{name}", info["size"], str(info.get("ETag") or info.get("generation")))
+        for name, info in file_system(path).find(path, detail=True).items()
+        if not name.endswith("/")
+    )
+
+
+def glob(pattern: str) -> list[str]:
+    scheme = "" if is_local(pattern) else pattern.partition("://")[0] + "://"
+    return sorted(scheme + name for name in file_system(pattern).glob(pattern))
+
+
+def _walk(path: str, ancestors: set[int]) -> Iterator[FileInfo]:
+    status = os.stat(path)
+    if status.st_mode & 0o170000 != 0o040000:
+        # The change time catches an edit that restores the size and the modification time.
+        yield FileInfo(path, status.st_size, f"{status.st_mtime_ns}-{status.st_ctime_ns}")
+    elif status.st_ino not in ancestors:
+        for name in os.listdir(path):
+            yield from _walk(f"{path}/{name}", ancestors | {status.st_ino})

@@ -1,0 +1,127 @@
+"""The command line. A command's flags are made from the fields of its settings class."""
+
+import inspect
+import os
+import signal
+import sys
+import typing
+from collections.abc import Sequence
+from typing import Annotated, Any, NoReturn
+
+import cyclopts
+
+from corpusmill.core.errors import CorpusmillError, UsageError
+from corpusmill.pipelines import terminal
+from corpusmill.pipelines.commands import COMMANDS, command_class
+
+_HELP = (
+    "Turn large text corpora into Parquet artifacts, on Apache Beam. Beam's own flags, such as --runner, pass through."
+)
+_OWN = cyclopts.Group("Settings", sort_key=0)
+_GROUPS = {"Tokenizing": cyclopts.Group("Tokenising", sort_key=1), "Reading": cyclopts.Group("Reading", sort_key=2)}
+
+
+def main() -> NoReturn:
+    signal.signal(signal.SIGTERM, _terminate)
+    code = run(sys.argv[1:])
+    sys.stdout.flush()
+    sys.stderr.flush()
+    # All is cleaned up. An orderly exit would wait for a failed run's other workers, and unload Beam and LLVM for 0.2 s.
+    os._exit(code)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Carry out a command line, and give its exit code."""
+    try:
+        name = next((name for name in COMMANDS if list(arguments[: name.count(" ") + 1]) == name.split()), None)
+        own, flags = _split_beam_flags(arguments, command_class(name)) if name else (list(arguments), [])
+        _application(name, flags)(own, exit_on_error=False, print_error=False, result_action="return_value")
+    except cyclopts.CycloptsError as error:
+        terminal.print_error(str(error))
+        return UsageError.exit_code
+    except CorpusmillError as error:
+        terminal.print_error(str(error))
+        return error.exit_code
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        terminal.print_error(f"{error.filename or 'Storage failed'}: {error.strerror or error}. Check the path.")
+        return CorpusmillError.exit_code
+    except KeyboardInterrupt as stop:
+        terminal.print_error("Stopped. Any earlier artifact is as it was.")
+        return 128 + int(stop.args[0] if stop.args else signal.SIGINT)
+    return 0
+
+
+def _terminate(number: int, frame: Any) -> NoReturn:
+    raise KeyboardInterrupt(number)
+
+
+def _application(chosen: str | None, flags: list[str]) -> cyclopts.App:
+    app = cyclopts.App(name="corpusmill", help=_HELP, help_format="plaintext", suppress_keyboard_interrupt=False)
+    for name, (_, line) in COMMANDS.items():
+        if chosen in (None, name):
+            parent, (group, _, last) = app, name.rpartition(" ")
+            if group and group not in app:
+                verbs = ", ".join(other.split()[1] for other in COMMANDS if other.startswith(f"{group} "))
+                app.command(cyclopts.App(name=group, help=f"{line} Commands: {verbs}."))
+            parent = app[group] if group else app
+            function = _as_function(command_class(name), flags) if chosen else lambda: None
+            parent.command(function, name=last, help=function.__doc__ or line)
+    return app
+
+
+def _as_function(kind: Any, flags: list[str]) -> Any:
+    """A function with the settings as its parameters, for cyclopts to inspect."""
+
+    def command(*positional: Any, json: bool = False, **values: Any) -> None:
+        settings = kind(**dict(zip(kind.positional, positional, strict=False)), **values)
+        with terminal.logging_to_stderr():
+            summary = settings.run(flags)
+        terminal.print_summary(summary, as_json=json)
+
+    as_json = Annotated[bool, cyclopts.Parameter(help="Print the summary as one JSON object.", negative=(), group=_OWN)]
+    names = [*kind.positional, *(name for name in kind.model_fields if name not in kind.positional)]
+    parameters = [_parameter(kind, name) for name in names]
+    parameters.append(inspect.Parameter("json", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=as_json))
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    command.__doc__ = inspect.getdoc(kind)
+    return command
+
+
+def _parameter(kind: Any, name: str) -> inspect.Parameter:
+    field = kind.model_fields[name]
+    owner = next(base.__name__ for base in reversed(kind.__mro__) if name in vars(base).get("__annotations__", ()))
+    details = cyclopts.Parameter(
+        help=field.description,
+        alias="-o" if name == "output" else None,
+        negative=None if _has_bool(field.annotation) and field.default is not False else (),
+        group=_GROUPS.get(owner, _OWN),
+        consume_multiple=(name not in kind.positional and field.annotation in (list[int], list[float])) or None,
+    )
+    return inspect.Parameter(
+        name,
+        inspect.Parameter.POSITIONAL_ONLY if name in kind.positional else inspect.Parameter.KEYWORD_ONLY,
+        default=inspect.Parameter.empty if field.is_required() else field.get_default(call_default_factory=True),
+        annotation=Annotated[field.annotation, details],
+    )
+
+
+def _has_bool(annotation: Any) -> bool:
+    return annotation is bool or bool in typing.get_args(annotation)
+
+
+def _split_beam_flags(arguments: Sequence[str], kind: Any) -> tuple[list[str], list[str]]:
+    ours = {"json", "help", "version", "", *kind.model_fields, *(f"no_{name}" for name in kind.model_fields)}
+    own, flags, rest = list[str](), list[str](), iter(arguments)
+    for argument in rest:
+        flag, has_value, _ = argument.partition("=")
+        if flag.startswith("--") and flag[2:].replace("-", "_") not in ours:
+            from corpusmill.pipelines.runners import beam_flags
+
+            if flag in beam_flags():
+                flags += [argument, next(rest, "")] if beam_flags()[flag] and not has_value else [argument]
+                continue
+        own.append(argument)
+    return own, flags

@@ -1,0 +1,25 @@
+"""The list of commands. A command's module is imported only when it is used."""
+
+import importlib
+from typing import Any
+
+COMMANDS = {
+    "tokenize": ("tokenize:Tokenize", "Turn text into token ids, which other jobs take as input."),
+    "ngrams": ("ngrams:Ngrams", "Count n-grams."),
+    "lm train": ("lm:LmTrain", "Train an n-gram language model."),
+    "lm perplexity": ("lm:LmPerplexity", "Score text with a language model."),
+    "lm import": ("lm:LmImport", "Read another tool's ARPA file."),
+    "show": ("inspection:Show", "Print an artifact's summary and first rows."),
+    "export": ("inspection:Export", "Write an artifact in another tool's format."),
+}
+"""Each command's settings class, under `corpusmill.pipelines`, and its line in the help."""
+
+
+def command_class(name: str) -> Any:
+    module, _, attribute = COMMANDS[name][0].partition(":")
+    return getattr(importlib.import_module(f"corpusmill.pipelines.{module}"), attribute)
+
+
+def command_name(kind: type) -> str:
+    home = f"{kind.__module__.removeprefix('corpusmill.pipelines.')}:{kind.__name__}"
+    return next((name for name, entry in COMMANDS.items() if entry[0] == home), kind.__name__)

@@ -1,0 +1,71 @@
+"""What all the steps of one pipeline share: its scratch folder, and how big its pieces of work are."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from apache_beam.options.pipeline_options import DirectOptions, GoogleCloudOptions, PipelineOptions, StandardOptions
+
+from corpusmill.core.scratch import Scratch, claim_scratch
+
+
+class WorkOptions(PipelineOptions):
+    """Sizes of work. They change speed and memory, and never the result."""
+
+    @classmethod
+    def _add_argparse_args(cls, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("--block_bytes", type=int, help="Bytes of text in one block.")
+        parser.add_argument("--partition_rows", type=int, help="Rows that one worker sorts at a time.")
+
+
+@dataclass(frozen=True)
+class Workspace:
+    scratch: Scratch
+    runner: str
+    """`direct`, `dask`, `dataflow` and so on."""
+    workers: int
+    fixed_block_bytes: int | None
+    fixed_partition_rows: int | None
+
+    @staticmethod
+    def of(value: Any) -> "Workspace":
+        """The workspace of a pipeline, or of a PCollection's."""
+        pipeline = getattr(value, "pipeline", value)
+        if not hasattr(pipeline, "corpusmill"):
+            options, sizes = pipeline.options, pipeline.options.view_as(WorkOptions)
+            scratch, release = claim_scratch(options.view_as(GoogleCloudOptions).temp_location, pipeline)
+            runner = runner_name(options)
+            workers = options.view_as(DirectOptions).direct_num_workers or usable_cores()
+            workspace = Workspace(
+                scratch, runner, workers if runner == "direct" else 8, sizes.block_bytes, sizes.partition_rows
+            )
+            pipeline.corpusmill = workspace, release
+        found: Workspace = pipeline.corpusmill[0]
+        return found
+
+    @staticmethod
+    def release(pipeline: Any) -> None:
+        """Remove the scratch folder now, rather than when the pipeline is collected."""
+        release: Callable[[], None] = pipeline.corpusmill[1]
+        release()
+
+    def block_bytes(self, corpus_bytes: int, *, smallest: int = 1 << 18, largest: int = 1 << 23) -> int:
+        """A size that gives every worker the same number of blocks, and several if the corpus allows."""
+        rounds = max(2, -(-corpus_bytes // (largest * self.workers)))
+        return self.fixed_block_bytes or max(smallest, -(-corpus_bytes // (rounds * self.workers)))
+
+    def partition_rows(self, rows: int) -> int:
+        """Small partitions sort within the cache. They grow with the input, since blocks x partitions pieces are made."""
+        return self.fixed_partition_rows or min(max(1 << 20, int((rows << 15) ** 0.5)), 1 << 23)
+
+
+def runner_name(options: PipelineOptions) -> str:
+    name = (options.view_as(StandardOptions).runner or "direct").rpartition(".")[2].lower().removesuffix("runner")
+    return "direct" if name in ("fnapi", "switchingdirect", "bundlebaseddirect") else name
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
