@@ -9,6 +9,9 @@ COMMANDS = {
     "lm train": ("lm:LmTrain", "Train an n-gram language model."),
     "lm perplexity": ("lm:LmPerplexity", "Score text with a language model."),
     "lm import": ("lm:LmImport", "Read another tool's ARPA file."),
+    "bpe train": ("bpe:BpeTrain", "Learn a byte-pair vocabulary."),
+    "bpe encode": ("bpe:BpeEncode", "Turn documents into piece ids."),
+    "bpe decode": ("bpe:BpeDecode", "Turn piece ids back into text."),
     "show": ("inspection:Show", "Print an artifact's summary and first rows."),
     "export": ("inspection:Export", "Write an artifact in another tool's format."),
 }

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.core.arrays import Flags, Ints, Longs, numbers
-from corpusmill.core.bpe.model import Algorithm, Subwords
+from corpusmill.core.bpe.model import Subwords
+from corpusmill.core.bpe.settings import Algorithm
 from corpusmill.core.errors import InputError, UsageError
 from corpusmill.core.text.blocks import Tokens
 

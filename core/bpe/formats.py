@@ -7,7 +7,8 @@ from typing import Any
 
 import regex
 
-from corpusmill.core.bpe.model import MARK, BpeModel
+from corpusmill.core.bpe.model import BpeModel
+from corpusmill.core.bpe.settings import MARK
 from corpusmill.core.errors import UsageError
 
 

@@ -42,32 +42,45 @@ class _Pairs(NamedTuple):
 
 
 def learn_merges(
-    symbols: Ints, weights: Longs, *, first_id: int, limit: int, min_count: int = 1, max_length: int = 512
+    symbols: Ints, offsets: Longs, counts: Longs, *, first_id: int, limit: int, min_count: int, max_length: int
 ) -> Longs:
     """Up to `limit` rows of (left, right, count); row i makes the symbol `first_id + i`.
 
-    `symbols` is the words end to end, with a BREAK before, between and after them. `weights` is each symbol's count.
+    Word w is `symbols[offsets[w] : offsets[w + 1]]`. A BREAK in it joins with nothing.
     """
-    size = len(symbols)
+    size = len(symbols) + len(offsets)
     if size > MAX_SYMBOLS:
         raise InputError(
             f"The distinct words hold {size:,} symbols, and the limit is {MAX_SYMBOLS:,}. Train on part of the corpus."
         )
-    limit = min(limit, size)
-    wide = np.empty((size, 2), np.int64)
-    text = _Text(wide.view(np.int32), wide)
-    text.cells[:, _SYMBOL], text.cells[:, _PAIR], wide[:, 1] = symbols, 0, weights
-    starts = np.flatnonzero((symbols[:-1] >= 0) & (symbols[1:] >= 0)).astype(np.int32)
-    found = arrow(symbols[starts].astype(np.int64) << 32 | symbols[1:][starts]).dictionary_encode()
     # A merge at one position makes at most two pairs. Memory that is never written costs nothing.
-    room, known = 3 * len(starts) + 2, len(found.dictionary) + 1
+    limit, room = min(limit, size), 3 * size
+    wide, news = np.empty((size, 2), np.int64), np.empty((2 * size, 2), np.int32)
+    text = _Text(wide.view(np.int32), wide)
     pairs = _Pairs(np.empty(room, np.int64), np.zeros(room, np.int64), *np.zeros((2, room), np.int32))
+    made = _lay_out(symbols, offsets, counts, text, pairs.keys, news)
+    found = arrow(pairs.keys[:made]).dictionary_encode()
+    known = len(found.dictionary) + 1
     pairs.keys[1:known] = numbers(found.dictionary)
-    news = np.empty((2 * len(starts), 2), np.int32)
-    news[: len(starts), 0], news[: len(starts), 1] = starts, numbers(found.indices) + 1
+    np.add(numbers(found.indices), 1, out=news[:made, 1])
     merges, lengths = np.zeros((limit, 3), np.int64), np.ones(first_id + limit, np.int32)
     heap, recent = np.empty((room, 3), np.int64), np.zeros((first_id + limit, 2), np.int32)
-    return merges[: _learn(text, pairs, known, news, len(starts), heap, recent, lengths, min_count, max_length, merges)]
+    return merges[: _learn(text, pairs, known, news, made, heap, recent, lengths, min_count, max_length, merges)]
+
+
+@kernel
+def _lay_out(symbols: Ints, offsets: Longs, counts: Longs, text: _Text, keys: Longs, news: Ints) -> int:
+    """Fill `text`, with a BREAK around each word. List the key and the position of each two neighbours."""
+    cells, weights = text
+    cells[0, _SYMBOL], made = BREAK, 0
+    for word in range(len(counts)):
+        for place in range(offsets[word], offsets[word + 1]):
+            at = place + word + 1
+            cells[at, _SYMBOL], cells[at, _PAIR], weights[at, 1] = symbols[place], 0, counts[word]
+            keys[made], news[made, 0] = np.int64(cells[at - 1, _SYMBOL]) << 32 | symbols[place], at - 1
+            made += keys[made] >= 0
+        cells[offsets[word + 1] + word + 1, _SYMBOL] = BREAK
+    return made
 
 
 @inline

@@ -10,17 +10,17 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import xxhash
 
 from corpusmill.core.arrays import Flags, Ints, Longs, arrow, gather_rows, numbers, offsets_of, string_buffers, whole
-from corpusmill.core.bpe.pretokens import Style, pretokenize
+from corpusmill.core.bpe.pretokens import pretokenize
 from corpusmill.core.bpe.segmenting import Segmenter
+from corpusmill.core.bpe.settings import MARK, Algorithm, Style
 from corpusmill.core.errors import InputError, UsageError
 from corpusmill.core.text.blocks import Tokens
 
-Algorithm = Literal["bpe", "longest-match"]
 Kind = Literal["unknown", "control", "special", "fallback", "alphabet", "merged"]
 
-MARK = "▁"
 _PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
 # GPT-2 orders the bytes thus, and writes the unprintable ones as the characters from U+0100 on.
 BYTE_ORDER = _PRINTABLE + sorted(set(range(256)) - set(_PRINTABLE))
@@ -46,6 +46,12 @@ class Subwords(ABC):
 
     @abstractmethod
     def _join(self, ids: Ints, offsets: Longs) -> list[str]: ...
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for models that number the same pieces alike, such as an artifact and its export."""
+        data, offsets = string_buffers(self.pieces)
+        return xxhash.xxh3_128_hexdigest(data[: offsets[-1]].tobytes() + offsets.tobytes())
 
     def encode(self, texts: Iterable[str], algorithm: Algorithm = "bpe") -> list[list[int]]:
         """The ids of each text."""

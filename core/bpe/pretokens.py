@@ -6,20 +6,20 @@ Text is first cut into chunks wherever white space begins with a space, which is
 
 import functools
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import regex
 from numpy.typing import NDArray
 
-from corpusmill.core.arrays import Bytes, Flags, Longs, arrow, offsets_of, string_buffers, strings_from, view
+from corpusmill.core.arrays import Bytes, Flags, Longs, offsets_of, string_buffers, strings_from, view
+from corpusmill.core.bpe.settings import Style
 from corpusmill.core.intrinsics import count_bits, equal_mask, trailing_zeros
 from corpusmill.core.jit import inline, kernel
 from corpusmill.core.text.blocks import Tokens
+from corpusmill.core.text.vocabulary import WordCounts
 from corpusmill.core.text.whitespace import set_bits
-
-Style = Literal["sentencepiece", "byte"]
 
 _ONE = np.uint64(1)
 _SPACE, _APOSTROPHE = ord(" "), ord("'")
@@ -39,13 +39,6 @@ class Pretokens(NamedTuple):
     chunks: Tokens
     words: Tokens
 
-    def counts(self, chunk_counts: Longs | None = None) -> pa.Table:
-        """The distinct pre-tokens and how often each occurs, or would if the chunks had these counts."""
-        counts = np.zeros(len(self.words.words), np.int64)
-        weights = self.chunks.counts() if chunk_counts is None else chunk_counts
-        np.add.at(counts, self.words.ids, np.repeat(weights, np.diff(self.words.offsets)))
-        return pa.table({"word": self.words.words, "count": arrow(counts)})
-
 
 def pretokenize(sentences: pa.Array, style: Style, special_tokens: Sequence[str] = ()) -> Pretokens:
     data, offsets = string_buffers(sentences)
@@ -59,16 +52,25 @@ def pretokenize(sentences: pa.Array, style: Style, special_tokens: Sequence[str]
         starts = starts + 1
         starts[before[before < len(starts)]] -= 1
     chunks = Tokens.from_spans(data, starts, bounds[1:], before)
-    distinct = with_marks(chunks.words) if style == "sentencepiece" else chunks.words
-    return Pretokens(chunks, split_chunks(distinct, style, special_tokens))
+    distinct = _with_marks(chunks.words) if style == "sentencepiece" else chunks.words
+    return Pretokens(chunks, _split_chunks(distinct, style, special_tokens))
 
 
-def count_pretokens(sentences: pa.Array, style: Style, special_tokens: Sequence[str] = ()) -> pa.Table:
-    """Columns `word` and `count`."""
-    return pretokenize(sentences, style, special_tokens).counts()
+def count_pretokens(
+    sentences: pa.Array, style: Style, special_tokens: Sequence[str] = (), repeats: Longs | None = None
+) -> WordCounts:
+    """The distinct pre-tokens and their counts. With `repeats`, each sentence counts so many times."""
+    chunks, words = pretokenize(sentences, style, special_tokens)
+    return WordCounts.of(words.words, _weigh(words, chunks.counts() if repeats is None else _weigh(chunks, repeats)))
 
 
-def with_marks(chunks: pa.Array) -> pa.LargeStringArray:
+def _weigh(tokens: Tokens, repeats: Longs) -> Longs:
+    counts = np.zeros(len(tokens.words), np.int64)
+    np.add.at(counts, tokens.ids, np.repeat(repeats, np.diff(tokens.offsets)))
+    return counts
+
+
+def _with_marks(chunks: pa.Array) -> pa.LargeStringArray:
     """Each string behind a space, and with a space for each literal `▁`, which is how SentencePiece reads one."""
     data, offsets = string_buffers(chunks)
     marked, marked_offsets = np.empty(len(data) + len(offsets), np.uint8), np.zeros_like(offsets)
@@ -76,7 +78,7 @@ def with_marks(chunks: pa.Array) -> pa.LargeStringArray:
     return strings_from(marked, marked_offsets)
 
 
-def split_chunks(chunks: pa.Array, style: Style, special_tokens: Sequence[str]) -> Tokens:
+def _split_chunks(chunks: pa.Array, style: Style, special_tokens: Sequence[str]) -> Tokens:
     """The pre-tokens of each string. A special token is one by itself; the longest wins where several begin."""
     data, offsets = string_buffers(chunks)
     specials = sorted((token.encode() for token in special_tokens), key=len, reverse=True)

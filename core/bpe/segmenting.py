@@ -13,7 +13,6 @@ import pyarrow as pa
 from corpusmill.core.arrays import Bytes, Flags, Ints, Longs, string_buffers
 from corpusmill.core.jit import inline, kernel
 
-MAX_VOCABULARY = 2_000_000
 _BITS = 21
 _ID = (1 << _BITS) - 1
 _ODD = 0x2545F4914F6CDD1D

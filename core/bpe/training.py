@@ -1,78 +1,36 @@
 """From pre-token counts to a model: the alphabet, then the merges."""
 
-from collections import Counter
-from dataclasses import dataclass
-
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.core.arrays import Bytes, Ints, Longs, look_up, numbers, string_buffers
+from corpusmill.core.arrays import Bytes, Ints, Longs, look_up, string_buffers
 from corpusmill.core.bpe.merges import BREAK, learn_merges
-from corpusmill.core.bpe.model import BYTE_ORDER, MARK, BpeModel, Kind
-from corpusmill.core.bpe.pretokens import Style, character_at
-from corpusmill.core.bpe.segmenting import MAX_VOCABULARY
+from corpusmill.core.bpe.model import BYTE_ORDER, BpeModel, Kind
+from corpusmill.core.bpe.pretokens import character_at
+from corpusmill.core.bpe.settings import BpeOptions
 from corpusmill.core.errors import InputError, UsageError
 from corpusmill.core.jit import kernel
 from corpusmill.core.text.interning import WordIndex
+from corpusmill.core.text.vocabulary import WordCounts
 
 _RESERVED: list[tuple[Kind, bytes]] = [("unknown", b"<unk>"), ("control", b"<s>"), ("control", b"</s>")]
 _LONGEST = {"sentencepiece": 16, "byte": 256}
 _CODES = 0x110000
 
 
-@dataclass(frozen=True, kw_only=True)
-class BpeOptions:
-    """What to learn. `max_piece_length` counts characters, or bytes in byte style; None is 16 or 256."""
-
-    vocab_size: int
-    style: Style = "sentencepiece"
-    special_tokens: tuple[str, ...] = ()
-    min_count: int = 1
-    max_piece_length: int | None = None
-    character_coverage: float = 0.9995
-    byte_fallback: bool = True
-
-    def __post_init__(self) -> None:
-        for flag, value, low, high in (
-            ("--vocab-size", self.vocab_size, len(self.fixed_pieces()) + (self.style != "byte"), MAX_VOCABULARY),
-            ("--min-count", self.min_count, 1, 2**62),
-            ("--max-piece-length", 1 if self.max_piece_length is None else self.max_piece_length, 1, 512),
-            ("--character-coverage", self.character_coverage, 0.5, 1),
-        ):
-            if not low <= value <= high:
-                raise UsageError(f"{flag} is {value}. With these settings, choose a value from {low:,} to {high:,}.")
-        if self.style == "byte" and (self.character_coverage != 0.9995 or not self.byte_fallback):
-            raise UsageError(
-                "Byte style covers every character. Leave out --character-coverage and --no-byte-fallback."
-            )
-        taken = Counter(self.special_tokens)
-        if self.style == "sentencepiece":
-            taken.update(["<unk>", "<s>", "</s>", *(f"<0x{byte:02X}>" for byte in range(256))])
-        for token in self.special_tokens:
-            if len(token) < 2 or not token.isprintable() or " " in token or MARK in token:
-                raise UsageError(f"Special token {token!r} must be two or more printable characters, without spaces.")
-            if taken[token] > 1:
-                raise UsageError(f"Special token {token!r} is in the vocabulary already. Leave it out.")
-
-    def fixed_pieces(self) -> list[tuple[Kind, bytes]]:
-        """The pieces that do not depend on the corpus."""
-        specials: list[tuple[Kind, bytes]] = [("special", token.encode()) for token in self.special_tokens]
-        if self.style == "byte":
-            return specials + [("alphabet", bytes([byte])) for byte in BYTE_ORDER]
-        return _RESERVED + specials + [("fallback", bytes([byte])) for byte in range(256 * self.byte_fallback)]
-
-
-def train_bpe(pretokens: pa.Table, options: BpeOptions) -> BpeModel:
-    """The model for distinct pre-tokens, in columns `word` and `count`. Their order does not matter."""
+def train_bpe(pretokens: WordCounts, options: BpeOptions) -> BpeModel:
+    """The model for distinct pre-tokens, whose order does not matter."""
     if options.special_tokens:
-        pretokens = pretokens.filter(WordIndex(pa.array(options.special_tokens)).find(pretokens["word"]) < 0)
-    if not len(pretokens):
+        pretokens = pretokens.take(
+            np.flatnonzero(WordIndex(pa.array(options.special_tokens)).find(pretokens.words) < 0)
+        )
+    if not len(pretokens.words):
         raise InputError("There is no text to learn from: the input is empty, or holds only special tokens.")
-    data, offsets = string_buffers(pretokens["word"])
-    codes, weights = np.empty(len(data) + len(offsets), np.int32), np.empty(len(data) + len(offsets), np.int64)
-    totals = np.zeros(_CODES, np.int64)
-    size = _spell(data, offsets, numbers(pretokens["count"]), options.style == "byte", codes, weights, totals)
-    atoms, ids = options.fixed_pieces(), np.full(_CODES + 1, BREAK, np.int32)
+    data, offsets = string_buffers(pretokens.words)
+    counts, totals = np.ascontiguousarray(pretokens.counts[:, 0]), np.zeros(_CODES, np.int64)
+    codes, code_offsets = np.empty(len(data), np.int32), np.zeros_like(offsets)
+    _spell(data, offsets, counts, options.style == "byte", codes, code_offsets, totals)
+    atoms, ids = _fixed_pieces(options), np.full(_CODES, BREAK, np.int32)
     if options.style == "byte":
         ids[BYTE_ORDER] = np.arange(len(atoms) - 256, len(atoms))
     else:
@@ -85,14 +43,23 @@ def train_bpe(pretokens: pa.Table, options: BpeOptions) -> BpeModel:
             f"{len(atoms)}. Raise it, or lower --character-coverage."
         )
     merges = learn_merges(
-        look_up(ids, codes[:size]),
-        weights[:size],
+        look_up(ids, codes[: code_offsets[-1]]),
+        code_offsets,
+        counts,
         first_id=len(atoms),
         limit=options.vocab_size - len(atoms),
         min_count=options.min_count,
         max_length=options.max_piece_length or _LONGEST[options.style],
     )
     return BpeModel(options.style, atoms, merges)
+
+
+def _fixed_pieces(options: BpeOptions) -> list[tuple[Kind, bytes]]:
+    """The pieces that do not depend on the corpus."""
+    specials: list[tuple[Kind, bytes]] = [("special", token.encode()) for token in options.special_tokens]
+    if options.style == "byte":
+        return specials + [("alphabet", bytes([byte])) for byte in BYTE_ORDER]
+    return _RESERVED + specials + [("fallback", bytes([byte])) for byte in range(256 * options.byte_fallback)]
 
 
 def _alphabet(totals: Longs, coverage: float) -> list[int]:
@@ -104,18 +71,14 @@ def _alphabet(totals: Longs, coverage: float) -> list[int]:
 
 
 @kernel
-def _spell(
-    data: Bytes, offsets: Longs, counts: Longs, as_bytes: bool, codes: Ints, weights: Longs, totals: Longs
-) -> int:
-    """The words' bytes or code points, with `_CODES` around each word, and the count of each."""
-    codes[0], weights[0], filled = _CODES, 0, 1
+def _spell(data: Bytes, offsets: Longs, counts: Longs, as_bytes: bool, codes: Ints, ends: Longs, totals: Longs) -> None:
+    """The words as bytes or code points, and the count of each of those."""
+    filled = 0
     for word in range(len(counts)):
         position = offsets[word]
         while position < offsets[word + 1]:
             code, position = (np.int64(data[position]), position + 1) if as_bytes else character_at(data, position)
-            codes[filled], weights[filled] = code, counts[word]
+            codes[filled] = code
             totals[code] += counts[word]
             filled += 1
-        codes[filled], weights[filled] = _CODES, 0
-        filled += 1
-    return filled
+        ends[word + 1] = filled

@@ -13,7 +13,8 @@ from corpusmill.core.bpe.foreign import SentencePieceModel
 from corpusmill.core.bpe.formats import to_huggingface, to_sentencepiece, to_tiktoken
 from corpusmill.core.bpe.model import BpeModel
 from corpusmill.core.bpe.pretokens import count_pretokens
-from corpusmill.core.bpe.training import BpeOptions, train_bpe
+from corpusmill.core.bpe.settings import BpeOptions
+from corpusmill.core.bpe.training import train_bpe
 from corpusmill.core.errors import InputError, UsageError
 
 SPECIALS = ("<|end|>", "[SEP]", "[SEP]+")

@@ -10,8 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corpusmill.core.bpe.pretokens import count_pretokens, pretokenize
-from corpusmill.core.bpe.training import BpeOptions, train_bpe
+from corpusmill.core.bpe.settings import BpeOptions
+from corpusmill.core.bpe.training import train_bpe
 from corpusmill.core.errors import InputError, UsageError
+from corpusmill.core.text.vocabulary import WordCounts
 
 quick = settings(max_examples=150, deadline=None, derandomize=True)
 GPT2 = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
@@ -21,8 +23,8 @@ word_counts = st.dictionaries(st.text("abc", min_size=1, max_size=14), st.intege
 
 
 def train(counts, **options):
-    table = pa.table({"word": list(counts), "count": list(counts.values())})
-    return train_bpe(table, BpeOptions(**{"vocab_size": 1000, "character_coverage": 0.9995} | options))
+    table = WordCounts.of(pa.array(list(counts)), np.array(list(counts.values())))
+    return train_bpe(table, BpeOptions(**{"vocab_size": 1000} | options))
 
 
 def named(model):
@@ -155,7 +157,7 @@ def test_very_long_words_are_kept_whole(style):
     [
         ({"vocab_size": 100}, "--vocab-size is 100"),
         ({"vocab_size": 261}, "alone need 262"),
-        ({"max_piece_length": 0}, "--max-piece-length"),
+        ({"max_piece_length": 0}, "max_piece_length"),
         ({"special_tokens": ("a b",)}, "without spaces"),
         ({"special_tokens": ("<s>",)}, "already"),
         ({"style": "byte", "byte_fallback": False}, "covers every character"),
