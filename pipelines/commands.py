@@ -12,6 +12,9 @@ COMMANDS = {
     "bpe train": ("bpe:BpeTrain", "Learn a byte-pair vocabulary."),
     "bpe encode": ("bpe:BpeEncode", "Turn documents into piece ids."),
     "bpe decode": ("bpe:BpeDecode", "Turn piece ids back into text."),
+    "hmm train": ("hmm:HmmTrain", "Train a tagger on a treebank."),
+    "hmm tag": ("hmm:HmmTag", "Tag a corpus."),
+    "hmm eval": ("hmm:HmmEval", "Score a tagger against a treebank."),
     "show": ("inspection:Show", "Print an artifact's summary and first rows."),
     "export": ("inspection:Export", "Write an artifact in another tool's format."),
 }

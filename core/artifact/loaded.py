@@ -22,6 +22,8 @@ KINDS = {
     "tokens": "text.tokenized:TokenizedCorpus",
     "ngrams": "ngrams.counts:NgramCounts",
     "lm": "lm.model:LanguageModel",
+    "hmm": "hmm.model:HmmModel",
+    "tagged": "hmm.tagged:TaggedCorpus",
     "bpe": "bpe.artifact:BpeVocabulary",
 }
 """The class of each kind, under `corpusmill.core`. A kind that is only tables needs no entry."""

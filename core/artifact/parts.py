@@ -27,7 +27,7 @@ def encode_part(part: Part) -> pa.Buffer:
         stream,
         schema,
         compression=part.compression,
-        use_dictionary=[field.name for field in schema if pa.types.is_dictionary(field.type)],
+        use_dictionary=[path for field in schema for path in _dictionary_paths(field.name, field.type)],
         column_encoding=dict.fromkeys(part.packed, "DELTA_BINARY_PACKED"),
         dictionary_pagesize_limit=1 << 30,
         write_statistics=False,
@@ -39,3 +39,9 @@ def encode_part(part: Part) -> pa.Buffer:
             if len(batch):
                 writer.write_batch(batch, row_group_size=len(batch))
     return stream.getvalue()
+
+
+def _dictionary_paths(name: str, kind: pa.DataType) -> list[str]:
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        return _dictionary_paths(f"{name}.list.element", kind.value_type)
+    return [name] if pa.types.is_dictionary(kind) else []
