@@ -15,6 +15,10 @@ COMMANDS = {
     "hmm train": ("hmm:HmmTrain", "Train a tagger on a treebank."),
     "hmm tag": ("hmm:HmmTag", "Tag a corpus."),
     "hmm eval": ("hmm:HmmEval", "Score a tagger against a treebank."),
+    "cky train": ("cky:CkyTrain", "Learn a PCFG from a treebank, or binarise a grammar."),
+    "cky parse": ("cky:CkyParse", "Give every sentence its most probable tree."),
+    "cky eval": ("cky:CkyEval", "Score a parser against a treebank."),
+    "cky projectivity": ("cky:CkyProjectivity", "Check which dependency trees are projective."),
     "show": ("inspection:Show", "Print an artifact's summary and first rows."),
     "export": ("inspection:Export", "Write an artifact in another tool's format."),
 }

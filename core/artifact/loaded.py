@@ -25,6 +25,8 @@ KINDS = {
     "hmm": "hmm.model:HmmModel",
     "tagged": "hmm.tagged:TaggedCorpus",
     "bpe": "bpe.artifact:BpeVocabulary",
+    "pcfg": "cky.model:PcfgModel",
+    "parsed": "cky.parsed:ParsedCorpus",
 }
 """The class of each kind, under `corpusmill.core`. A kind that is only tables needs no entry."""
 
