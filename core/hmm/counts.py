@@ -50,7 +50,7 @@ def count_words(sentences: Iterable[Sentence]) -> Counts:
 
 def choose_classes(lexicon: Counts) -> list[str]:
     """The frequent words that get a class of their own, in lower case. They add at most `OWN_STATES` states."""
-    _check_tagset({tag for _, tag in lexicon})
+    _check_tagset({word for word, _ in lexicon}, {tag for _, tag in lexicon})
     totals: Counter[str] = Counter()
     tags: dict[str, set[str]] = {}
     lowered = pc.utf8_lower(pa.array([word for word, _ in lexicon], pa.large_string())).to_pylist()
@@ -81,7 +81,7 @@ def table_of(counts: Counts, schema: pa.Schema) -> pa.Table:
     return table.sort_by([(name, "ascending") for name in schema.names[:-1]])
 
 
-def _check_tagset(tags: set[str]) -> None:
+def _check_tagset(words: set[str], tags: set[str]) -> None:
     if not tags:
         raise InputError("The treebank has no sentences. Give CoNLL-U, columns, word/TAG lines or bracketed trees.")
     if tags == {"_"}:
@@ -92,4 +92,9 @@ def _check_tagset(tags: set[str]) -> None:
         raise InputError(
             f"The treebank has {len(tags):,} different tags, such as {max(tags)!r}; the limit is {MAX_TAGS:,}. "
             "Check that --tags names the column of tags, or choose a coarser one."
+        )
+    if len(tags) > 2 * len(words) + 10:
+        raise InputError(
+            f"The treebank has {len(tags):,} different tags and only {len(words):,} different words, such as "
+            f"{max(words)!r}. Put the words in the first column, or before the / of each word/TAG."
         )

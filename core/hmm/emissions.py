@@ -200,8 +200,8 @@ def _score(
 
         best = best_free = 0
         for tag in range(size):
-            best = max(best, (np.int64(bits[3, tag]) << 16) + tag)
-            best_free = max(best_free, (np.int64(bits[3, tag]) << 16) * priors.free[tag] + tag)
+            ranked = (bits[3, tag] << 16) + tag
+            best, best_free = max(best, ranked), max(best_free, ranked * priors.free[tag])
         top, free, start = work[3, best & 0xFFFF], best_free & 0xFFFF, filled
         cutoff = top * _CUTOFF
         while not 0 < filled - start <= MAX_CANDIDATES + 1:

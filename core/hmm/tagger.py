@@ -65,7 +65,7 @@ class Tagger:
             classes,
             states.reshape(-1, size),
             state_prior(events, counts, len(seen)),
-            allowed.all(0),
+            np.asarray(allowed.all(0)),
         )
 
     @classmethod

@@ -30,13 +30,14 @@ def decode(
     """
     nodes = min(nodes, int(np.diff(offsets).max(initial=0)) * _WIDEST_STEP) + _WIDEST_STEP + 3
     states, cut = np.empty(len(ids), np.int32), np.zeros(len(offsets) - 1, np.bool_)
-    lattice = np.empty((2, nodes), np.int32)
-    step = np.empty((3, _WIDEST_STEP + 1), np.int64)
+    lasts, parents = np.empty((2, nodes), np.int32)
+    rows, scores, paths = np.empty((3, _WIDEST_STEP + 1), np.int64)
     width = int(min(beam * UNIT, 1 << 36)) << _SCORE
     moves, following = transitions.scores.reshape(-1), transitions.following.reshape(-1)
     _decode(
-        moves, following, len(transitions.following), *candidates, ids, offsets, width, *lattice, *step, states, cut
-    )
+        moves, following, len(transitions.following), candidates.offsets, candidates.options, ids, offsets, width,
+        lasts, parents, rows, scores, paths, states, cut,
+    )  # fmt: skip
     return states, cut
 
 
@@ -67,9 +68,9 @@ def _decode(
                     move += (_NEVER >> _SCORE) * (move == FORBIDDEN) + options[at(start + option), 1]
                     path = max(path, scores[at(node)] + (move << _SCORE) + option)
                     paths[at(found)], best = path, max(best, path)
-                    closes = np.int64(lasts[at(low + node)] != lasts[at(low + node + 1)])
+                    closes = 1 * (lasts[at(low + node)] != lasts[at(low + node + 1)])
                     found, path = found + closes, path + ((_NEVER - path) & -closes)
-                    wraps = np.int64(node + 1 == alive)
+                    wraps = 1 * (node + 1 == alive)
                     option, node = option + wraps, (node + 1) & (wraps - 1)
                 high, alive = low + alive, 0
                 for place in range(found):

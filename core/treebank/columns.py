@@ -28,7 +28,7 @@ def _split_tabs(line: str) -> list[str]:
 def read_rows(lines: Iterable[str], source: str) -> Iterator[tuple[int, list[list[str]]]]:
     """Each sentence's first line number and its rows of fields, which have one width throughout the file.
 
-    Tabs separate the fields if that gives an even table, so words may hold spaces; otherwise any blanks do.
+    Tabs separate the fields if most lines have them, so words may hold spaces; otherwise any blanks do.
     Comments, a row of headings and `-DOCSTART-` lines are left out.
     """
     lines = iter(lines)
@@ -37,7 +37,7 @@ def read_rows(lines: Iterable[str], source: str) -> Iterator[tuple[int, list[lis
         head[0] = head[0].removeprefix("\ufeff")
     content = [line for line in head if line.strip()]
     sample = [line for line in content if not line.startswith(("#", "-DOCSTART-"))] or content
-    tabbed = len(widths := {len(_split_tabs(line)) for line in sample}) == 1 and widths != {1}
+    tabbed = sum(len(_split_tabs(line)) > 1 for line in sample) > 0.75 * len(sample)
     split = _split_tabs if tabbed else split_blanks
     width = Counter(len(split(line)) for line in sample).most_common(1)[0][0] if sample else 0
     rows: list[list[str]] = []

@@ -20,6 +20,8 @@ def stream_lines(path: str) -> Iterator[str]:
             except UnicodeDecodeError as error:
                 number += data.count(b"\n", 0, error.start)
                 raise InputError(f"{path}, line {number}: the text is not UTF-8. Convert the file to UTF-8.") from None
+            if number == 1 and piece == b"\n" and "\r" in lines[0].rstrip("\r"):
+                raise InputError(f"{path} ends its lines with CR alone. Save it with LF or CRLF line ends.")
             number += len(lines)
             yield from (line.removeprefix("\ufeff").removesuffix("\r") for line in lines)
         pending.append(rest)

@@ -11,7 +11,7 @@ def sentence_columns(documents: Documents, tokens: Tokens, statuses: pa.Array) -
     """`document`, `position` (the sentence's place in it, from 0), `status` and `words`."""
     owners, positions = documents.of_sentences()
     return {
-        "document": documents.ids().take(arrow(owners)),
+        "document": pa.DictionaryArray.from_arrays(arrow(owners), documents.ids(), safe=False),
         "position": arrow(positions),
         "status": statuses,
         "words": string_lists(tokens.words, tokens.ids, tokens.offsets),

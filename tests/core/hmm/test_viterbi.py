@@ -34,7 +34,7 @@ def score_of(transitions, candidates, words, states):
     return -np.inf if FORBIDDEN in moves else sum(moves) + emitted
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
+@settings(max_examples=150)
 @given(st.integers(0, 2**32), st.integers(2, 5), st.lists(st.integers(0, 5), max_size=4))
 def test_exact_decoding_equals_brute_force(seed, size, lengths):
     rng = np.random.default_rng(seed)

@@ -1,10 +1,13 @@
+import gzip
+
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from corpusmill.core.errors import InputError, UsageError
 from corpusmill.core.treebank.columns import read_rows
 from corpusmill.core.treebank.conllu import format_conllu
+from corpusmill.core.treebank.files import stream_lines
 from corpusmill.core.treebank.formats import read_sentences
 
 
@@ -64,6 +67,7 @@ def test_columns_keep_spaces_in_words_and_may_start_with_a_parenthesis():
         (row(1, "a", "X") + row(3, "b", "X"), "line 2: word 3 stands where word 2"),
         ("a X\nb\nc X\n", "line 2: 'b' has 1 field"),
         ("a/X b/X\nc/X d/X\ne/X f\n", "line 3: 'f' has no tag"),
+        ("Spring batch\n\n" + "a\tX\n" * 9, "line 1: 'Spring batch' has 1 field"),
         ("one\nword\n", "line 1: 'one' has no tag"),
     ],
 )
@@ -72,10 +76,24 @@ def test_faults_are_named_with_their_line(text, message):
         read(text)
 
 
+def test_lines_are_streamed_across_pieces_and_only_lf_ends_one(tmp_path):
+    lines = ["é\u2028a\rb", "é" * 3_000_000, "", "last"]
+    (path := tmp_path / "bank.gz").write_bytes(gzip.compress(("\ufeff" + "\r\n".join(lines)).encode()))
+    assert list(stream_lines(str(path))) == lines
+
+
+@pytest.mark.parametrize(
+    ("content", "message"), [(b"a X\n\xe9 X\n", "line 2: .* not UTF-8"), (b"a X\rb X\r", "CR alone")]
+)
+def test_other_encodings_and_line_ends_are_named(tmp_path, content, message):
+    (path := tmp_path / "bank").write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        list(stream_lines(str(path)))
+
+
 WORDS = st.text("a#_ (é\u2028", min_size=1, max_size=4)
 
 
-@settings(max_examples=50, derandomize=True)
 @given(st.lists(st.lists(st.tuples(WORDS, st.sampled_from("AB")), min_size=1), max_size=4))
 def test_written_conllu_reads_back(sentences):
     text = "".join(
