@@ -19,6 +19,11 @@ COMMANDS = {
     "cky parse": ("cky:CkyParse", "Give every sentence its most probable tree."),
     "cky eval": ("cky:CkyEval", "Score a parser against a treebank."),
     "cky projectivity": ("cky:CkyProjectivity", "Check which dependency trees are projective."),
+    "bleu": ("metrics:Bleu", "Score translations by BLEU."),
+    "chrf": ("metrics:Chrf", "Score translations by chrF or chrF++."),
+    "rouge": ("metrics:Rouge", "Score summaries by ROUGE."),
+    "wer": ("metrics:Wer", "Score transcripts by word or character error rate."),
+    "f1": ("metrics:F1", "Score class labels or tagged spans."),
     "show": ("inspection:Show", "Print an artifact's summary and first rows."),
     "export": ("inspection:Export", "Write an artifact in another tool's format."),
 }

@@ -4,40 +4,21 @@ A segment's statistics are its length, the closest reference length, then matche
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from corpusmill.core.arrays import Doubles, Longs, arrow
-from corpusmill.core.errors import UsageError
-from corpusmill.core.metrics.metric import CountingMetric, Summary, check_choice, check_range, list_column, ratio
-from corpusmill.core.metrics.overlap import MAX_ORDER, ngram_matches, ngram_totals
+from corpusmill.core.metrics.metric import CountingMetric, Summary, list_column, ratio
+from corpusmill.core.metrics.overlap import ngram_matches, ngram_totals
 from corpusmill.core.metrics.segments import by_side, present, rewrite, stack
-from corpusmill.core.metrics.tokenizers import BleuTokenizer, bleu_tokens, mecab
-
-Smoothing = Literal["exp", "floor", "add-k", "none"]
-_SMOOTH_VALUES = {"floor": 0.1, "add-k": 1.0}
+from corpusmill.core.metrics.settings import SMOOTH_VALUES, BleuSettings
+from corpusmill.core.metrics.tokenizers import bleu_tokens, mecab
 
 
-@dataclass(frozen=True, kw_only=True)
-class Bleu(CountingMetric):
-    tokenizer: BleuTokenizer = "13a"
-    lowercase: bool = False
-    order: int = 4
-    smooth: Smoothing = "exp"
-    smooth_value: float | None = None
-    effective_order: bool = False
-
-    def __post_init__(self) -> None:
-        check_choice("tokenizer", self.tokenizer, get_args(BleuTokenizer))
-        check_choice("smooth", self.smooth, get_args(Smoothing))
-        check_range("order", self.order, 1, MAX_ORDER)
-        if self.smooth_value is not None:
-            check_range("smooth_value", self.smooth_value, 0, 1000)
-            if self.smooth not in _SMOOTH_VALUES:
-                raise UsageError(f"The smoothing {self.smooth!r} takes no value. Choose floor or add-k, or omit it.")
+class Bleu(BleuSettings, CountingMetric):
+    def model_post_init(self, context: Any) -> None:
         if self.tokenizer.endswith("-mecab"):
             mecab(self.tokenizer)
 
@@ -70,7 +51,7 @@ class Bleu(CountingMetric):
         }
 
     def signature(self) -> str:
-        smooth = self.smooth + (f"[{self._value:.2f}]" if self.smooth in _SMOOTH_VALUES else "")
+        smooth = self.smooth + (f"[{self._value:.2f}]" if self.smooth in SMOOTH_VALUES else "")
         name = mecab(self.tokenizer).signature() if self.tokenizer.endswith("-mecab") else self.tokenizer  # type: ignore[attr-defined]
         case, effective = "lc" if self.lowercase else "mixed", "yes" if self.effective_order else "no"
         order = f"|order:{self.order}" if self.order != 4 else ""
@@ -87,7 +68,7 @@ class Bleu(CountingMetric):
 
     @property
     def _value(self) -> float:
-        return _SMOOTH_VALUES.get(self.smooth, 0.0) if self.smooth_value is None else self.smooth_value
+        return SMOOTH_VALUES.get(self.smooth, 0.0) if self.smooth_value is None else self.smooth_value
 
     def _formula(self, statistics: Longs, effective_order: bool) -> tuple[Doubles, Doubles, Doubles]:
         """The score, the precisions in percent and the brevity penalty. Smoothing is Chen and Cherry's (2014)."""

@@ -5,34 +5,21 @@ of its best reference, and of both.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from corpusmill.core.arrays import Doubles, Ints, Longs, arrow
-from corpusmill.core.metrics.metric import CountingMetric, Summary, check_range, ratio
-from corpusmill.core.metrics.overlap import MAX_ORDER, ngram_matches, ngram_totals
+from corpusmill.core.metrics.metric import CountingMetric, Summary, ratio
+from corpusmill.core.metrics.overlap import ngram_matches, ngram_totals
 from corpusmill.core.metrics.segments import by_side, present, rewrite, stack
+from corpusmill.core.metrics.settings import ChrfSettings
 from corpusmill.core.metrics.tokenizers import characters, chrf_words
 
 _EPSILON = 1e-16
 
 
-@dataclass(frozen=True, kw_only=True)
-class Chrf(CountingMetric):
-    char_order: int = 6
-    word_order: int = 0
-    beta: float = 2
-    lowercase: bool = False
-    whitespace: bool = False
-    eps_smoothing: bool = False
-
-    def __post_init__(self) -> None:
-        check_range("word_order", self.word_order, 0, MAX_ORDER)
-        check_range("char_order", self.char_order, 0 if self.word_order else 1, MAX_ORDER)
-        check_range("beta", self.beta, 0, 1000)
-
+class Chrf(ChrfSettings, CountingMetric):
     def measure(self, hypotheses: pa.Array, references: Sequence[pa.Array]) -> Longs:
         texts = stack([hypotheses, *references])
         texts = rewrite(texts, str.lower) if self.lowercase else texts

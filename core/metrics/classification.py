@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,7 @@ from corpusmill.core.metrics.f1 import (
 )
 from corpusmill.core.metrics.metric import Metric, Summary, ratio, weighted_sums
 from corpusmill.core.metrics.segments import SegmentError, as_strings, by_side, stack
+from corpusmill.core.metrics.settings import F1Settings
 from corpusmill.core.metrics.tokenizers import split
 
 
@@ -33,11 +35,8 @@ class Resamples:
         return Resamples(self.tags + other.tags, self.classes | added)
 
 
-@dataclass(frozen=True, kw_only=True)
-class F1(Metric[Pairs]):
-    spans: bool = False
-
-    many_references = False
+class F1(F1Settings, Metric[Pairs]):
+    many_references: ClassVar[bool] = False
 
     def measure(self, hypotheses: pa.Array, references: Sequence[pa.Array]) -> Pairs:
         if not self.spans:

@@ -12,8 +12,9 @@ from corpusmill.core.metrics.chrf import Chrf
 from corpusmill.core.metrics.classification import F1
 from corpusmill.core.metrics.metric import Metric, Summary
 from corpusmill.core.metrics.rouge import Rouge
-from corpusmill.core.metrics.scoring import DEFAULT_RESAMPLES, DEFAULT_SEED, Aligned, Scorer
+from corpusmill.core.metrics.scoring import Aligned, Scorer, Tally
 from corpusmill.core.metrics.segments import SegmentError, Texts, as_strings
+from corpusmill.core.metrics.settings import Sampling
 from corpusmill.core.metrics.wer import Wer
 
 
@@ -47,14 +48,13 @@ def score(
     hypotheses: Texts,
     *references: Texts,
     baseline: Texts | None = None,
-    bootstrap: int = 0,
-    seed: int = DEFAULT_SEED,
+    **sampling: Any,
 ) -> Summary:
     """Each of `references` has one text a hypothesis, or None where it has none.
 
-    `bootstrap` resamples give confidence intervals. A `baseline` system adds a paired test.
+    `sampling` is `bootstrap`, a number of resamples, and `seed`. A `baseline` system adds a paired test.
     """
-    scorer = Scorer(metric, bootstrap or (0 if baseline is None else DEFAULT_RESAMPLES), seed)
+    scorer = Scorer.of(metric, Sampling(**sampling), paired=baseline is not None)
     return scorer.summary(_tally(scorer, [hypotheses] if baseline is None else [hypotheses, baseline], references))
 
 
@@ -66,17 +66,17 @@ def score_segments(metric: Metric[Any], hypotheses: Texts, *references: Texts) -
 
 
 def _score_with(kind: Any, hypotheses: Texts, references: Sequence[Texts], options: dict[str, Any]) -> Summary:
-    sampling = {name: options.pop(name) for name in ("baseline", "bootstrap", "seed") if name in options}
+    sampling = {name: options.pop(name) for name in ("baseline", *Sampling.model_fields) if name in options}
     return score(kind(**options), hypotheses, *references, **sampling)
 
 
 def _tally(
     scorer: Scorer, systems: Sequence[Texts], references: Sequence[Texts], rows: list[pa.Table] | None = None
-) -> Any:
+) -> Tally:
     scorer.check_references(len(references))
     if any(isinstance(side, str) for side in (*systems, *references)):
         raise UsageError("A string was given in place of a list of segments. Put a single segment in a list.")
-    sides = [_segments(side, scorer.metric == F1(spans=True)) for side in (*systems, *references)]
+    sides = [_segments(side, isinstance(scorer.metric, F1) and scorer.metric.spans) for side in (*systems, *references)]
     size = len(sides[0])
     for place, side in enumerate(sides):
         if len(side) != size:

@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.core.arrays import Doubles, Longs, arrow
-from corpusmill.core.errors import UsageError
 
 Statistics = TypeVar("Statistics")
 Summary = dict[str, Any]
@@ -74,13 +73,3 @@ def ratio(numerator: Any, denominator: Any) -> Doubles:
 
 def list_column(matrix: Longs) -> pa.Array:
     return pa.LargeListArray.from_arrays(arrow(np.arange(len(matrix) + 1) * matrix.shape[1]), arrow(matrix.ravel()))
-
-
-def check_range(name: str, value: float, low: float, high: float) -> None:
-    if not low <= value <= high:
-        raise UsageError(f"{name} is {value}. Give a value from {low} to {high}.")
-
-
-def check_choice(name: str, value: object, choices: Sequence[object]) -> None:
-    if value not in choices:
-        raise UsageError(f"{name} is {value!r}. Choose one of {', '.join(map(str, choices))}.")

@@ -12,7 +12,6 @@ from corpusmill.core.arrays import Ints, Longs
 from corpusmill.core.intrinsics import count_bits
 from corpusmill.core.jit import inline, kernel
 
-MAX_ORDER = 32
 Words = NDArray[np.uint64]
 _ODD, _ONE, _ALL = np.uint64(0x9E3779B97F4A7C15), np.uint64(1), np.uint64(2**64 - 1)
 
@@ -23,7 +22,7 @@ def ngram_totals(offsets: Longs, order: int) -> Longs:
 
 
 def ngram_matches(ids: Ints, hypothesis: Longs, references: Sequence[Longs], order: int) -> Longs:
-    """(segments, order): the hypothesis's n-grams, each counted at most as often as some one reference has it."""
+    """(segments, order <= 32): the hypothesis's n-grams, each counted at most as often as one reference has it."""
     matches = np.zeros((len(hypothesis) - 1, order), np.int64)
     credited = np.zeros(hypothesis[-1], np.uint32)
     longest = max(int(np.diff(side).max(initial=0)) for side in (hypothesis, *references))

@@ -6,51 +6,26 @@ Integers add exactly, so the means do not depend on the order of the sum.
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, get_args
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpusmill.core.arrays import Doubles, Flags, Longs, arrow, numbers, string_buffers
-from corpusmill.core.errors import UsageError
 from corpusmill.core.jit import kernel
 from corpusmill.core.metrics.f1 import MEASURES
-from corpusmill.core.metrics.metric import CountingMetric, Summary, check_choice
+from corpusmill.core.metrics.metric import CountingMetric, Summary
 from corpusmill.core.metrics.overlap import lcs_lengths, ngram_matches, union_lcs_lengths
 from corpusmill.core.metrics.segments import as_strings, by_side, present, refuse_long, stack
+from corpusmill.core.metrics.settings import RougeSettings
 from corpusmill.core.metrics.tokenizers import rouge_tokens
 from corpusmill.core.text.blocks import Tokens
 
-RougeTokenizer = Literal["unicode", "rouge-score"]
 MAX_TOKENS = 50_000
 _UNIT = float(2**31)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Rouge(CountingMetric):
-    variants: Sequence[str] = ("1", "2", "L", "Lsum")
-    tokenizer: RougeTokenizer = "unicode"
-    stem: bool = False
-    language: str = "english"
-    sentence_marks: Sequence[str] = ()
-
-    def __post_init__(self) -> None:
-        check_choice("tokenizer", self.tokenizer, get_args(RougeTokenizer))
-        if not self.variants or isinstance(self.variants, str) or isinstance(self.sentence_marks, str):
-            raise UsageError("Give the variants (at least one) and the sentence marks as lists, such as ['1', 'L'].")
-        for variant in self.variants:
-            check_choice("variant", variant, [*"123456789", "L", "Lsum"])
-        if not all(self.sentence_marks):
-            raise UsageError("A sentence mark is empty. Give the text that stands between sentences, such as '<n>'.")
-        if self.language != "english":
-            import Stemmer
-
-            check_choice("language", self.language, Stemmer.algorithms())
-            if not self.stem:
-                raise UsageError("The language only chooses the stemmer. Turn stemming on, or omit the language.")
-
+class Rouge(RougeSettings, CountingMetric):
     def measure(self, hypotheses: pa.Array, references: Sequence[pa.Array]) -> Longs:
         tokens, sentences = self._tokens(stack([hypotheses, *references]))
         ids, vocabulary, count = tokens.ids, len(tokens.words), 1 + len(references)

@@ -13,10 +13,11 @@ import pyarrow as pa
 from corpusmill.core.arrays import string_buffers
 from corpusmill.core.errors import UsageError
 from corpusmill.core.metrics.bootstrap import Keys, draw_weights, interval, paired_test
-from corpusmill.core.metrics.metric import Metric, Summary, check_range
+from corpusmill.core.metrics.metric import Metric, Summary
 from corpusmill.core.metrics.segments import SegmentError, present
+from corpusmill.core.metrics.settings import Sampling
 
-DEFAULT_RESAMPLES, DEFAULT_SEED = 1000, 12345
+_PAIRED_RESAMPLES = 1000
 # A batch's tokens, or its bootstrap weights, stay in the processor's cache.
 _BATCH_BYTES, _BATCH_WEIGHTS = 1 << 20, 1 << 19
 
@@ -50,11 +51,11 @@ def add_up(tallies: Iterable[Tally]) -> Tally:
 class Scorer:
     metric: Metric[Any]
     resamples: int = 0
-    seed: int = DEFAULT_SEED
+    seed: int = 0
 
-    def __post_init__(self) -> None:
-        if self.resamples:
-            check_range("bootstrap", self.resamples, 100, 100_000)
+    @classmethod
+    def of(cls, metric: Metric[Any], sampling: Sampling, *, paired: bool) -> "Scorer":
+        return cls(metric, sampling.bootstrap or (_PAIRED_RESAMPLES if paired else 0), sampling.seed)
 
     def check_references(self, count: int) -> None:
         if count != 1 and not (count and self.metric.many_references):

@@ -4,7 +4,7 @@ import functools
 import string
 import unicodedata
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,10 +16,9 @@ from corpusmill.core.errors import UsageError
 from corpusmill.core.intrinsics import count_bits, equal_mask, trailing_zeros
 from corpusmill.core.jit import inline, kernel
 from corpusmill.core.metrics.segments import as_strings, rewrite
+from corpusmill.core.metrics.settings import BleuTokenizer, RougeTokenizer
 from corpusmill.core.text.blocks import Tokens
 from corpusmill.core.text.whitespace import set_bits
-
-BleuTokenizer = Literal["13a", "intl", "zh", "char", "none", "ja-mecab", "ko-mecab"]
 
 Masks = NDArray[np.uint64]
 
@@ -64,7 +63,7 @@ def chrf_words(texts: pa.Array) -> Tokens:
     return Tokens.from_spans(data, starts[kept], ends[kept], np.searchsorted(kept, 2 * offsets))
 
 
-def rouge_tokens(texts: pa.Array, name: Literal["unicode", "rouge-score"]) -> Tokens:
+def rouge_tokens(texts: pa.Array, name: RougeTokenizer) -> Tokens:
     """Lower-cased runs of letters and digits: of any script, or of ASCII alone as in rouge-score."""
     if name == "rouge-score":
         # The Kelvin sign and İ are the two other letters whose lower case holds ASCII.

@@ -4,20 +4,19 @@ Several alignments can have the least cost, and they differ in their counts. Rap
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from rapidfuzz.distance import Levenshtein
 
 from corpusmill.core.arrays import Doubles, Longs, arrow, offsets_of
-from corpusmill.core.metrics.metric import Metric, Summary, check_choice, weighted_sums
+from corpusmill.core.metrics.metric import Metric, Summary, weighted_sums
 from corpusmill.core.metrics.segments import by_side, present, refuse_long, rewrite, stack
+from corpusmill.core.metrics.settings import WerSettings
 from corpusmill.core.metrics.tokenizers import split
 
-Unit = Literal["word", "char"]
 MAX_TOKENS = 300_000
 _COUNTS = ("hits", "substitutions", "deletions", "insertions")
 _OPERATIONS = {"equal": "equal", "replace": "substitute", "delete": "delete", "insert": "insert"}
@@ -36,14 +35,7 @@ class Edits(NamedTuple):
     words: pa.Array | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Wer(Metric[Edits]):
-    unit: Unit = "word"
-    lowercase: bool = False
-
-    def __post_init__(self) -> None:
-        check_choice("unit", self.unit, get_args(Unit))
-
+class Wer(WerSettings, Metric[Edits]):
     def measure(self, hypotheses: pa.Array, references: Sequence[pa.Array]) -> Edits:
         tokens, offsets, words = self._tokens(stack([hypotheses, *references]))
         size, (hypothesis, *sides) = len(hypotheses), by_side(offsets, 1 + len(references))

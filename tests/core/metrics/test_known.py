@@ -83,7 +83,7 @@ def test_confusions_add_up():
         (lambda: bleu(["a"], [["a"]]), UsageError, "its own argument"),
         (lambda: bleu(["a"]), UsageError, "one or more"),
         (lambda: bleu(["a"], ["a"], smooth_value=2), UsageError, "takes no value"),
-        (lambda: rouge(["a"], ["a"], variants=["W"]), UsageError, "Choose one of"),
+        (lambda: rouge(["a"], ["a"], variants=["W"]), UsageError, "variants cannot be"),
         (lambda: rouge(["a", "a " * 60_000], ["a", "b " * 60_000]), InputError, "index 1: 60,000 tokens"),
         (lambda: wer(["a" * 400_000], ["b" * 400_000], unit="char"), InputError, "too many to align"),
         (lambda: f1(["O", "O O"], ["O", "O"], spans=True), InputError, "index 1: 2 tags against 1"),
