@@ -20,6 +20,7 @@ _SEARCHES = {
     "LST": "> LS :",
     "NAC": "< NN NNS NNP NNPS NP NAC EX $ CD QP PRP VBG JJ JJS JJR ADJP FW",
     "NML": _NOUN_PHRASE,
+    "NN": _NOUN_PHRASE,
     "NP": _NOUN_PHRASE,
     "NX": _NOUN_PHRASE,
     "PP": "> IN TO VBG VBN RP FW <",
@@ -38,11 +39,25 @@ _SEARCHES = {
     "WHNP": "< WDT WP WP$ WHADJP WHPP WHNP >",
     "WHPP": "> IN TO FW",
 }
+# The labels of textbook grammars and of Universal Dependencies count as their nearest Penn tags.
+_ALIASES = {
+    alias: tag
+    for tag, aliases in {
+        "NN": "N NOM NOMINAL NOUN PRON PRONOUN PROPN PROPER-NOUN",
+        "VB": "AUX V VERB",
+        "IN": "ADP P PREP PREPOSITION",
+        "JJ": "ADJ",
+        "RB": "ADV",
+        "CC": "CCONJ CONJ",
+    }.items()
+    for alias in aliases.split()
+}
 
 
 @functools.lru_cache(maxsize=1 << 14)
-def head_child(label: str, children: tuple[str, ...]) -> int:
+def head_child(label: str, labels: tuple[str, ...]) -> int:
     """The position of the head among a phrase's child labels. In a coordination it is the first conjunct."""
+    label, *children = (_ALIASES.get(name.upper(), name) for name in (label, *labels))
     order = list(range(len(children)))
     for search in _SEARCHES.get(label, "<").split():
         if search in "<>":

@@ -8,14 +8,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from corpusmill.core.arrays import Doubles, Floats
-from corpusmill.core.cky import chart
+from corpusmill.core.cky import MAX_LENGTH, chart
 from corpusmill.core.cky.grammar import Grammar, compile_grammar
 from corpusmill.core.cky.lanes import LANES
 from corpusmill.core.cky.lexicon import ClosedLexicon, OpenLexicon
 from corpusmill.core.errors import UsageError
 from corpusmill.core.treebank.trees import Tree
 
-MAX_LENGTH = 100
 CHART_LIMIT = 1 << 30  # Bytes for the chart of one sentence.
 UNKNOWN_TAG = "X"
 
@@ -23,7 +22,7 @@ _BATCH_BYTES = 48 << 20  # Sentences share a chart up to this size.
 _BATCH_WORDS = 512
 _GROUP_SCORES = 1 << 22  # Words times tags that are looked up at once.
 
-Status = Literal["ok", "no_parse", "too_long"]
+Status = Literal["ok", "no_parse", "too_long", "empty"]
 
 
 class Parse(NamedTuple):
@@ -44,6 +43,7 @@ class Parser:
         kind = ClosedLexicon if grammar.lexicon["count"].null_count else OpenLexicon
         self.lexicon = kind(grammar.lexicon, self.tags)
         self._children = list(zip(self.compiled.rules.left.tolist(), self.compiled.rules.right.tolist(), strict=True))
+        self.vocabulary = frozenset(grammar.lexicon["word"].to_pylist())
         self._local = threading.local()
 
     def check_length(self, max_length: int) -> None:
@@ -68,7 +68,7 @@ class Parser:
             group, fitting = fitting[:size], fitting[size:]
             parses.update(zip(group, self._parse_group([sentences[index] for index in group]), strict=True))
         return [
-            parses.get(index) or self._flat(words, "too_long" if words else "no_parse")
+            parses.get(index) or self._flat(words, "too_long" if words else "empty")
             for index, words in enumerate(sentences)
         ]
 

@@ -47,8 +47,8 @@ class _Node(NamedTuple):
     ends_in_noun_phrase: bool
 
 
-def read_treebank(lines: Iterable[str], source: str) -> Iterator[tuple[int, Tree | None]]:
-    """Normalised trees and their first lines. A tree of nothing but traces is None."""
+def read_treebank(lines: Iterable[str], source: str) -> Iterator[tuple[int, Tree]]:
+    """Normalised trees and their first lines. A tree of nothing but traces is a root without children."""
     for line, written in read_trees(lines, source):
         tree = normalise(written)
         pending = [tree] if tree else []
@@ -61,7 +61,7 @@ def read_treebank(lines: Iterable[str], source: str) -> Iterator[tuple[int, Tree
                     "(LABEL subtrees). Label every bracket below the root, and give each word a tag of its own."
                 )
             pending += subtrees
-        yield line, tree
+        yield line, tree or Tree(ROOT, ())
 
 
 def count_productions(trees: Iterable[Tree], annotation: Annotation) -> Counter[Production]:

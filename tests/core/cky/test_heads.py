@@ -38,6 +38,7 @@ def test_heads_that_are_no_tree_are_refused(heads, message):
         ("(NP (NNS owls) (CC and) (NNS foxes))", [0, 1, 1]),
         ("(S (NP (PRP we)) (VP (MD will) (VP (VB go))))", [2, 0, 2]),
         ("(Phrase (, ,) (A a) (B b))", [2, 0, 2]),
+        ("(VP (Verb saw) (NP (Det a) (Nominal (Adj red) (Noun kite))))", [0, 4, 4, 1]),
         ("(S at (N noon))", [0, 1]),
     ],
 )

@@ -88,7 +88,7 @@ def test_failures_get_a_flat_tree_and_a_status():
     assert [(parse.status, parse.log_probability) for parse in parses] == [
         ("no_parse", None),
         ("too_long", None),
-        ("no_parse", None),
+        ("empty", None),
     ]
     assert format_tree(parses[0].tree) == "(S (V hoot) (X loudly))"
     assert parses[1].tree.tagged() == [("owls", "N")] * 675
