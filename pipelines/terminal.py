@@ -39,7 +39,8 @@ def _format(value: Any) -> str:
     if isinstance(value, list | tuple):
         return ("; " if value and isinstance(value[0], list | dict) else "  ").join(map(_format, value))
     if isinstance(value, dict):
-        return ", ".join(f"{name} {_format(inner)}" for name, inner in value.items())
+        separator = "\n" if all(isinstance(inner, dict) for inner in value.values()) else ", "
+        return separator.join(f"{name} {_format(inner)}" for name, inner in value.items())
     if isinstance(value, bool) or not isinstance(value, int | float):
         return "" if value is None else str(value).translate(_CONTROLS)
     return f"{value:,}" if isinstance(value, int) else f"{value:.6g}"
