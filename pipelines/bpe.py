@@ -26,15 +26,14 @@ class BpeTrain(BpeOptions, CorpusJob):
 
     def build(self, pipeline: Any, sink: "Sink") -> Any:
         from corpusmill.transforms.bpe import CountPretokens, ReadWordCounts, TrainBpe
-        from corpusmill.transforms.reading import ReadText
 
         options = BpeOptions.of(self)
         if self.word_counts:
             if given := sorted(Reading.of(self).model_dump(exclude_defaults=True)):
                 raise UsageError(f"{given[0]} has no effect with --word-counts. Leave it out.")
             return pipeline | ReadWordCounts(self.inputs, options) | TrainBpe(options)
-        reader = ReadText(self.inputs, Reading.of(self), keep_blank=True)
-        return pipeline | reader | CountPretokens(options) | TrainBpe(options, size=reader.size)
+        blocks, size = _read_documents(self, pipeline)
+        return blocks | CountPretokens(options) | TrainBpe(options, size=size)
 
     def summarize(self, results: "Results") -> Summary:
         summary = results.totals()
@@ -60,10 +59,8 @@ class BpeEncode(CorpusJob):
 
     def build(self, pipeline: Any, sink: "Sink") -> Any:
         from corpusmill.transforms.bpe import EncodeBpe
-        from corpusmill.transforms.reading import ReadText
 
-        reader = ReadText(self.inputs, Reading.of(self), keep_blank=True)
-        return pipeline | reader | EncodeBpe(self.model, algorithm=self.algorithm)
+        return _read_documents(self, pipeline)[0] | EncodeBpe(self.model, algorithm=self.algorithm)
 
     def summarize(self, results: "Results") -> Summary:
         totals = results.totals()
@@ -98,3 +95,17 @@ class BpeDecode(Job):
         if encoded.kind != BpeEncode.kind:
             raise InputError(f"{self.encoded} is of kind {encoded.kind}. Give the folder that `bpe encode` wrote.")
         return pipeline | DecodeBpe(encoded, self.model)
+
+
+def _read_documents(job: CorpusJob, pipeline: Any) -> tuple[Any, int]:
+    """`TextBlock`s with their blank lines, and about their size. A tokenised corpus has a space between its tokens."""
+    from corpusmill.core.bpe.documents import spaced_text
+    from corpusmill.transforms.plumbing import Process
+    from corpusmill.transforms.reading import ReadText
+    from corpusmill.transforms.text import ReadTokens
+
+    if job.tokenized_inputs:
+        tokens = ReadTokens(*job.inputs)
+        return pipeline | tokens | "join tokens" >> Process(lambda block: [spaced_text(block)]), tokens.size
+    text = ReadText(job.inputs, Reading.of(job), keep_blank=True)
+    return pipeline | text, text.size

@@ -8,7 +8,7 @@ from corpusmill.core.arrays import Bytes, Longs, arrow, count_values, string_buf
 from corpusmill.core.bpe.model import Subwords
 from corpusmill.core.bpe.settings import Algorithm
 from corpusmill.core.jit import kernel
-from corpusmill.core.text.blocks import TextBlock
+from corpusmill.core.text.blocks import TextBlock, TokenBlock
 
 
 def document_texts(block: TextBlock) -> pa.LargeStringArray:
@@ -17,6 +17,11 @@ def document_texts(block: TextBlock) -> pa.LargeStringArray:
         return block.sentences
     lists = pa.LargeListArray.from_arrays(arrow(block.documents.offsets), block.sentences)
     return pc.binary_join(lists, pa.scalar("\n", pa.large_string()))
+
+
+def spaced_text(block: TokenBlock) -> TextBlock:
+    sentences = pc.binary_join(block.tokens.to_lists(), pa.scalar(" ", pa.large_string()))
+    return TextBlock(block.index, sentences, block.documents)
 
 
 def encode_documents(block: TextBlock, model: Subwords, algorithm: Algorithm) -> tuple[pa.Table, dict[str, int]]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from corpusmill.core.arrays import Bytes, Ints, Longs, look_up, string_buffers
 from corpusmill.core.bpe.merges import BREAK, learn_merges
@@ -24,8 +25,8 @@ def train_bpe(pretokens: WordCounts, options: BpeOptions) -> BpeModel:
         pretokens = pretokens.take(
             np.flatnonzero(WordIndex(pa.array(options.special_tokens)).find(pretokens.words) < 0)
         )
-    if not len(pretokens.words):
-        raise InputError("There is no text to learn from: the input is empty, or holds only special tokens.")
+    if pc.all(pc.ascii_is_space(pretokens.words), min_count=0).as_py():
+        raise InputError("There is no text to learn from: the input is blank, or holds only special tokens.")
     data, offsets = string_buffers(pretokens.words)
     counts, totals = np.ascontiguousarray(pretokens.counts[:, 0]), np.zeros(_CODES, np.int64)
     codes, code_offsets = np.empty(len(data), np.int32), np.zeros_like(offsets)
