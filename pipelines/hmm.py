@@ -74,7 +74,7 @@ class HmmTrain(_TreebankJob):
 
 
 class HmmTag(_TaggerJob, TokenJob):
-    """Tag every sentence of a corpus."""
+    """Tag every sentence of a corpus. Without --tokenizer, text is cut by the tokeniser that hmm train reported."""
 
     output: Location
     """The artifact's folder. An earlier artifact there is replaced."""
