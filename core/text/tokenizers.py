@@ -6,13 +6,19 @@ import pyarrow as pa
 
 from corpusmill.core.scratch import load_once
 from corpusmill.core.text.blocks import Tokens
+from corpusmill.core.text.normalizing import is_content, lemmas, stems
 from corpusmill.core.text.settings import TOKENIZERS, Tokenizing
 from corpusmill.core.text.words import lowercase
 
 
 def tokenize(sentences: pa.Array, settings: Tokenizing) -> Tokens:
     tokens = _split(sentences, settings)
-    return tokens.rename(lowercase(tokens.words)) if settings.lowercase else tokens
+    if settings.stop_words:
+        tokens = tokens.keep(is_content(tokens.words, settings.stop_words.splitlines()))
+    words = lemmas(tokens.words, settings.lemmatize) if settings.lemmatize else tokens.words
+    words = lowercase(words) if settings.lowercase or settings.stem else words
+    words = stems(words, settings.stem) if settings.stem else words
+    return tokens if words is tokens.words else tokens.rename(words)
 
 
 def _split(sentences: pa.Array, settings: Tokenizing) -> Tokens:
@@ -21,5 +27,6 @@ def _split(sentences: pa.Array, settings: Tokenizing) -> Tokens:
 
         return load_once(settings, lambda: subword_tokenizer(settings.tokenizer))(sentences)
     module, _, name = TOKENIZERS[settings.tokenizer].partition(":")
-    tokens: Tokens = getattr(importlib.import_module(f"corpusmill.core.text.{module}"), name)(sentences)
+    split = getattr(importlib.import_module(f"corpusmill.core.text.{module}"), name)
+    tokens: Tokens = split(sentences, settings.pattern) if settings.pattern else split(sentences)
     return tokens
