@@ -40,7 +40,12 @@ class F1(F1Settings, Metric[Pairs]):
 
     def measure(self, hypotheses: pa.Array, references: Sequence[pa.Array]) -> Pairs:
         if not self.spans:
-            return pair_labels(pc.utf8_trim_whitespace(hypotheses), pc.utf8_trim_whitespace(references[0]))
+            tabbed = pc.match_substring(predicted := pc.utf8_trim_whitespace(hypotheses), "\t")
+            for row in pc.indices_nonzero(tabbed)[:1].to_pylist():
+                raise SegmentError(
+                    "The label holds a tab. For a file with a word and its tag a line, add --columns.", row
+                )
+            return pair_labels(predicted, pc.utf8_trim_whitespace(references[0]))
         words, ids, offsets = split(stack([hypotheses, *references]), "none")
         found, wanted = (np.diff(side) for side in by_side(offsets, 2))
         for row in np.flatnonzero(found != wanted)[:1]:

@@ -77,6 +77,7 @@ def _tally(
     if any(isinstance(side, str) for side in (*systems, *references)):
         raise UsageError("A string was given in place of a list of segments. Put a single segment in a list.")
     sides = [_segments(side, isinstance(scorer.metric, F1) and scorer.metric.spans) for side in (*systems, *references)]
+    sides = [pa.chunked_array([side]) for side in sides]
     size = len(sides[0])
     for place, side in enumerate(sides):
         if len(side) != size:

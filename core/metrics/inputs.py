@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from corpusmill.core import storage
-from corpusmill.core.arrays import arrow, whole
+from corpusmill.core.arrays import arrow
 from corpusmill.core.errors import InputError
 from corpusmill.core.metrics.alignment import ID, TEXT, Piece, ids_of, located, place_of
 from corpusmill.core.metrics.layout import Layout, Source
@@ -37,7 +37,7 @@ class SegmentBlock(NamedTuple):
         numbers = np.arange(self.start, self.start + len(self.rows[0]))
         ids = ids_of(self.rows[0]) if self.layout.id_field else None
         sides = (
-            [whole(self.rows[place][column]) for place, column in group]
+            [self.rows[place][column] for place, column in group]
             for group in (self.layout.systems, self.layout.references)
         )
         aligned = Aligned(numbers.astype(np.uint64) if ids is None else hash_strings(ids), *sides)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.core.arrays import string_buffers
+from corpusmill.core.arrays import offsets_of, string_buffers, whole
 from corpusmill.core.errors import UsageError
 from corpusmill.core.metrics.bootstrap import Keys, draw_weights, interval, paired_test
 from corpusmill.core.metrics.metric import Metric, Summary
@@ -19,7 +19,7 @@ from corpusmill.core.metrics.settings import Sampling
 
 _PAIRED_RESAMPLES = 1000
 # A batch's tokens, or its bootstrap weights, stay in the processor's cache.
-_BATCH_BYTES, _BATCH_WEIGHTS = 1 << 20, 1 << 19
+_BATCH_BYTES, _BATCH_WEIGHTS = 1 << 21, 1 << 19
 
 
 class Aligned(NamedTuple):
@@ -27,8 +27,8 @@ class Aligned(NamedTuple):
 
     keys: Keys
     """What tells one segment from another in the bootstrap: its number, or a hash of its id."""
-    systems: Sequence[pa.Array]
-    references: Sequence[pa.Array]
+    systems: Sequence[pa.ChunkedArray]
+    references: Sequence[pa.ChunkedArray]
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,8 @@ class Scorer:
     def _batches(self, block: Aligned) -> Iterator[tuple[int, int]]:
         size = len(block.keys)
         sides = (*block.systems, *block.references)
-        reach = np.sum([string_buffers(side)[1] for side in sides], 0) + 16 * np.arange(size + 1)
+        lengths = (np.concatenate([np.diff(string_buffers(chunk)[1]) for chunk in side.chunks]) for side in sides)
+        reach = offsets_of(sum(lengths, np.full(size, 16)))
         start = 0
         while start < size:
             end = int(np.searchsorted(reach, reach[start] + _BATCH_BYTES))
@@ -108,9 +109,9 @@ class Scorer:
             start = end
 
     def _sums(self, block: Aligned, start: int, end: int, rows: list[pa.Table] | None) -> tuple[Any, ...]:
-        references = [side[start:end] for side in block.references]
+        references = [whole(side[start:end]) for side in block.references]
         try:
-            measured = [self.metric.measure(system[start:end], references) for system in block.systems]
+            measured = [self.metric.measure(whole(system[start:end]), references) for system in block.systems]
         except SegmentError as error:
             error.segment += start
             raise

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from corpusmill.core.arrays import Bytes, Ints, Longs, string_buffers
+from corpusmill.core.arrays import Bytes, Ints, Longs, string_buffers, strings_from
 from corpusmill.core.errors import UsageError
 from corpusmill.core.intrinsics import count_bits, equal_mask, trailing_zeros
 from corpusmill.core.jit import inline, kernel
@@ -68,8 +68,8 @@ def rouge_tokens(texts: pa.Array, name: RougeTokenizer) -> Tokens:
     if name == "rouge-score":
         # The Kelvin sign and İ are the two other letters whose lower case holds ASCII.
         texts = rewrite(texts, lambda text: text.replace("\u212a", "k").replace("İ", "i "), holding="\u212aİ")
-        return split(pc.ascii_lower(texts), name)
-    tokens = split(pc.ascii_lower(texts), name)
+        return split(_ascii_lower(texts), name)
+    tokens = split(_ascii_lower(texts), name)
     other = pc.invert(pc.string_is_ascii(tokens.words))
     before = tokens.words.filter(other).to_pylist()
     after = [unicodedata.normalize("NFC", word.lower()) for word in before]
@@ -98,6 +98,13 @@ def mecab(name: str) -> Callable[[str], str]:
     except RuntimeError:
         raise UsageError(f"The {name} tokeniser is not installed. Run: pip install 'sacrebleu[{name[:2]}]'") from None
     return analyser
+
+
+def _ascii_lower(texts: pa.Array) -> pa.Array:
+    data, offsets = string_buffers(texts)
+    lowered = np.empty_like(data)
+    _lower_bytes(data, lowered)
+    return strings_from(lowered, offsets)
 
 
 def _unescape(text: str) -> str:
@@ -143,6 +150,12 @@ def _kinds(table: str) -> Bytes:
     kinds[[point for point in range(0x3001) if chr(point).isspace()]] = _GAP if table == "jiwer" else _SPACE
     kinds[ord(" ")] = _SPACE
     return kinds
+
+
+@kernel
+def _lower_bytes(data: Bytes, lowered: Bytes) -> None:
+    for place in range(len(data)):
+        lowered[place] = data[place] | (32 if np.uint8(data[place] - 65) < 26 else 0)
 
 
 @inline
