@@ -44,7 +44,13 @@ def to_huggingface(model: BpeModel) -> bytes:
         "vocab": {piece: number for number, piece in enumerate(pieces)},
         "merges": [[pieces[left], pieces[right]] for left, right, _ in model.merges.tolist()],
     }
-    blank = {"version": "1.0", "truncation": None, "padding": None, "added_tokens": [], "post_processor": None}
+    blank: dict[str, Any] = {
+        "version": "1.0",
+        "truncation": None,
+        "padding": None,
+        "added_tokens": [],
+        "post_processor": None,
+    }
     return json.dumps(blank | steps, ensure_ascii=False).encode()
 
 

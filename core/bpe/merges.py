@@ -12,7 +12,7 @@ import numpy as np
 from corpusmill.core.arrays import Ints, Longs, arrow, numbers
 from corpusmill.core.errors import InputError
 from corpusmill.core.intrinsics import prefetch
-from corpusmill.core.jit import inline, kernel
+from corpusmill.core.jit import bare_kernel, inline
 
 BREAK = -1
 MAX_SYMBOLS = 700_000_000
@@ -68,7 +68,7 @@ def learn_merges(
     return merges[: _learn(text, pairs, known, news, made, heap, recent, lengths, min_count, max_length, merges)]
 
 
-@kernel
+@bare_kernel
 def _lay_out(symbols: Ints, offsets: Longs, counts: Longs, text: _Text, keys: Longs, news: Ints) -> int:
     """Fill `text`, with a BREAK around each word. List the key and the position of each two neighbours."""
     cells, weights = text
@@ -94,7 +94,7 @@ def _move(heap: Longs, target: int, source: int) -> None:
         heap[target, column] = heap[source, column]
 
 
-@kernel
+@bare_kernel
 def _sink(heap: Longs, size: int, row: int, count: int, key: int, pair: int) -> None:
     """Put an entry at `row`, or as far below as it belongs."""
     while 2 * row + 1 < size:
@@ -116,7 +116,7 @@ def _push(heap: Longs, row: int, count: int, key: int, pair: int) -> None:
     heap[row, _COUNT], heap[row, _KEY], heap[row, _NUMBER] = count, key, pair
 
 
-@kernel
+@bare_kernel
 def _file(pairs: _Pairs, first: int, known: int, news: Ints, made: int) -> None:
     """Counting-sort the `made` rows (position, pair) of `news` into the runs of the pairs `first : known`."""
     ends, positions = pairs.ends, pairs.positions
@@ -130,7 +130,7 @@ def _file(pairs: _Pairs, first: int, known: int, news: Ints, made: int) -> None:
         ends[news[row, 1]] += 1
 
 
-@kernel
+@bare_kernel
 def _merge(
     text: _Text, pairs: _Pairs, pair: int, symbol: int, known: int, lengths: Ints, recent: Ints, news: Ints
 ) -> tuple[int, int]:
@@ -168,7 +168,7 @@ def _merge(
     return known, made
 
 
-@kernel
+@bare_kernel
 def _learn(
     text: _Text, pairs: _Pairs, known: int, news: Ints, made: int, heap: Longs, recent: Ints, lengths: Ints,
     min_count: int, max_length: int, merges: Longs,
@@ -177,7 +177,9 @@ def _learn(
     for row in range(made):
         text.cells[news[row, 0], _PAIR] = news[row, 1]
         counts[news[row, 1]] += text.weights[news[row, 0], 1]
-    first, size, root = np.int64(1), np.int64(0), np.int64(0)
+    # For a literal 0 or 1, Numba would compile the kernels called below a second time.
+    root = min(made, 0)
+    first, size = root + 1, root
     for rank in range(len(merges)):
         _file(pairs, first, known, news, made)
         for pair in range(first, known):

@@ -6,7 +6,7 @@ Text is first cut into chunks wherever white space begins with a space, which is
 
 import functools
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from corpusmill.core.arrays import Bytes, Flags, Longs, offsets_of, string_buffers, strings_from, view
 from corpusmill.core.bpe.settings import Style
 from corpusmill.core.intrinsics import count_bits, equal_mask, trailing_zeros
-from corpusmill.core.jit import inline, kernel
+from corpusmill.core.jit import bare_kernel, inline
 from corpusmill.core.text.blocks import Tokens
 from corpusmill.core.text.vocabulary import WordCounts
 from corpusmill.core.text.whitespace import set_bits
@@ -96,14 +96,14 @@ def _classes(style: Style) -> Bytes:
     classes = np.zeros(_CLASSED + 1, np.uint8)
     characters = np.arange(_CLASSED, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
     for run in regex.finditer(_CLASSES[style], characters):
-        classes[run.start() : run.end()] = run.lastindex
+        classes[run.start() : run.end()] = run.lastindex or 0
     return classes
 
 
 @inline
 def character_at(data: Bytes, position: int) -> tuple[int, int]:
     """The code point that begins at `position` of UTF-8 text, and the position after it."""
-    code = np.int64(data[np.uint64(position)])
+    code: Any = np.int64(data[np.uint64(position)])
     after = position + 1
     if code >= 0xC0:
         code &= 0x1F if code < 0xF0 else 0x07
@@ -119,7 +119,7 @@ def _class_at(data: Bytes, position: int, classes: Bytes) -> tuple[int, int]:
     return classes[np.uint64(min(code, _CLASSED))], after
 
 
-@kernel
+@bare_kernel
 def _cut_chunks(
     data: Bytes, tail: Bytes, offsets: Longs, classes: Bytes, cuts: NDArray[np.uint64], before: Longs
 ) -> int:
@@ -152,7 +152,7 @@ def _cut_chunks(
     return count
 
 
-@kernel
+@bare_kernel
 def _mark(data: Bytes, offsets: Longs, marked: Bytes, marked_offsets: Longs) -> None:
     filled = 0
     for row in range(len(offsets) - 1):
@@ -198,7 +198,7 @@ def _script_end(data: Bytes, start: int, end: int, classes: Bytes) -> int:
     return end
 
 
-@kernel
+@bare_kernel
 def _next_special(data: Bytes, start: int, end: int, opens: Flags, specials: Bytes, offsets: Longs) -> tuple[int, int]:
     """The span of the first special token, or an empty one at `end`."""
     for position in range(start, end):
@@ -212,7 +212,7 @@ def _next_special(data: Bytes, start: int, end: int, opens: Flags, specials: Byt
     return end, end
 
 
-@kernel
+@bare_kernel
 def _split(
     data: Bytes, offsets: Longs, gpt2: bool, classes: Bytes,
     opens: Flags, specials: Bytes, special_offsets: Longs, bounds: Longs, before: Longs,

@@ -5,17 +5,18 @@ take the longest piece that agrees with the one before it, and step back at a de
 that is longest-match inference.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from corpusmill.core.arrays import Bytes, Flags, Ints, Longs, string_buffers
-from corpusmill.core.jit import inline, kernel
+from corpusmill.core.jit import bare_kernel, inline
 
 _BITS = 21
 _ID = (1 << _BITS) - 1
 _ODD = 0x2545F4914F6CDD1D
+_SIEVE_BITS = 20
 _NONE = -1
 _LEFT, _RIGHT, _LENGTH, _SHORTER = range(4)
 
@@ -25,11 +26,13 @@ class Segmenter(NamedTuple):
 
     A trie node's key is its parent's slot and its byte. Its own slot follows from the text alone, so a walk's loads
     overlap. A row of `pieces` is the two parts, the length, and the longest piece that is a proper prefix.
+    `sieve` has a bit for each merge, and spares most look-ups of pairs that have none.
     A byte that begins no piece becomes `fallback[byte]`.
     """
 
     trie: Longs
     merged: Longs
+    sieve: Longs
     pieces: Ints
     fallback: Ints
     first_merge: int
@@ -43,7 +46,7 @@ class Segmenter(NamedTuple):
         pieces[first_merge:, :2], pieces[:, _LENGTH] = merges[:, :2], np.where(matched, np.diff(offsets), 1)
         nodes = int(pieces[:first_merge, _LENGTH].sum() + pieces[merges[:, 1], _LENGTH].sum())
         trie, merged = (np.zeros(2 << size.bit_length(), np.int64) for size in (nodes, len(merges)))
-        segmenter = cls(trie, merged, pieces, fallback, first_merge)
+        segmenter = cls(trie, merged, np.zeros(1 << _SIEVE_BITS - 6, np.int64), pieces, fallback, first_merge)
         _fill(segmenter, data, offsets, matched)
         return segmenter
 
@@ -66,10 +69,16 @@ def _slot(table: Longs, hashed: int, key: int) -> np.uint64:
 
 
 @inline
+def _sieve_bit(key: int) -> int:
+    return (key * _ODD) >> (64 - _SIEVE_BITS) & (1 << _SIEVE_BITS) - 1
+
+
+@inline
 def _longest(trie: Longs, data: Bytes, start: int, end: int) -> int:
-    best, hashed, node = _NONE, 0, len(trie)
+    node: Any = len(trie)
+    best, hashed = _NONE, 0
     for position in range(start, end):
-        byte = np.int64(data[np.uint64(position)])
+        byte = data[np.uint64(position)]
         hashed = (hashed + byte + 1) * _ODD
         node = np.int64(_slot(trie, hashed, (node + 1) << 8 | byte))
         entry = trie[np.uint64(node)]
@@ -80,28 +89,29 @@ def _longest(trie: Longs, data: Bytes, start: int, end: int) -> int:
 
 
 @inline
-def _agree(merged: Longs, pieces: Ints, first_merge: int, left: int, right: int) -> bool:
+def _agree(merged: Longs, sieve: Longs, pieces: Ints, first_merge: int, left: Any, right: Any) -> bool:
     """Undo the two pieces' merges, youngest first: no merge across their border may have been due earlier."""
     limit = _ID
     while True:
         key = left << _BITS | right
-        across = merged[_slot(merged, key * _ODD, key)] & _ID
-        if across and across <= limit:
+        bit = _sieve_bit(key)
+        if sieve[np.uint64(bit >> 6)] >> (bit & 63) & 1 and 0 < merged[_slot(merged, key * _ODD, key)] & _ID <= limit:
             return False
         if max(left, right) < first_merge:
             return True
-        if left > right:
-            limit, left = left, pieces[np.uint64(left), _RIGHT]
-        else:
-            limit, right = right + 1, pieces[np.uint64(right), _LEFT]
+        # Both parts are loaded, so that the choice needs no branch.
+        inner_left, inner_right = pieces[np.uint64(left), _RIGHT], pieces[np.uint64(right), _LEFT]
+        limit, undo_left = max(left, right + 1), -np.int64(left > right)
+        left, right = left + (inner_left - left & undo_left), right + (inner_right - right & ~undo_left)
 
 
-@kernel
+@bare_kernel
 def _fill(segmenter: Segmenter, data: Bytes, offsets: Longs, matched: Flags) -> None:
-    trie, merged, pieces, _, first_merge = segmenter
+    trie, merged, sieve, pieces, _, first_merge = segmenter
     for piece in range(len(pieces)):
         if matched[piece]:
-            hashed, node = 0, len(trie)
+            node: Any = len(trie)
+            hashed = 0
             for position in range(offsets[piece], offsets[piece + 1]):
                 hashed, key = (hashed + data[position] + 1) * _ODD, (node + 1) << 8 | data[position]
                 node = np.int64(_slot(trie, hashed, key))
@@ -111,13 +121,14 @@ def _fill(segmenter: Segmenter, data: Bytes, offsets: Longs, matched: Flags) -> 
         pieces[piece, _SHORTER] = _longest(trie, data, offsets[piece], offsets[piece + 1] - 1)
         key = np.int64(pieces[piece, _LEFT]) << _BITS | pieces[piece, _RIGHT]
         merged[_slot(merged, key * _ODD, key)] = key << _BITS | piece + 1
+        sieve[_sieve_bit(key) >> 6] |= 1 << (_sieve_bit(key) & 63)
 
 
-@kernel
+@bare_kernel
 def _segment(
     segmenter: Segmenter, data: Bytes, offsets: Longs, exact: bool, dead: Flags, ids: Ints, ends: Longs
 ) -> None:
-    trie, merged, pieces, fallback, first_merge = segmenter
+    trie, merged, sieve, pieces, fallback, first_merge = segmenter
     filled = 0
     for word in range(len(offsets) - 1):
         position, end, floor = offsets[word], offsets[word + 1], filled
@@ -129,7 +140,7 @@ def _segment(
                 continue
             while exact and (
                 dead[position + pieces[piece, _LENGTH]]
-                or (filled > floor and not _agree(merged, pieces, first_merge, np.int64(ids[filled - 1]), piece))
+                or (filled > floor and not _agree(merged, sieve, pieces, first_merge, np.int64(ids[filled - 1]), piece))
             ):
                 while pieces[piece, _SHORTER] == _NONE and filled > floor:
                     dead[position] = True
