@@ -64,8 +64,8 @@ def _discodop() -> Path:
     if not (folder / "ready").exists():
         packages = ["python=3.6", "cython<3", "numpy", "pip", "setuptools", "wheel"]
         subprocess.run(["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", *packages], check=True)
-        for package in ("roaringbitmap", "disco-dop==0.5.2"):
-            subprocess.run([folder / "bin/pip", "install", "--quiet", "--no-build-isolation", package], check=True)
+        for arguments in (["roaringbitmap"], ["--no-build-isolation", "disco-dop==0.5.2"]):
+            subprocess.run([folder / "bin/pip", "install", "--quiet", *arguments], check=True)
         (folder / "ready").touch()
     return folder / "bin/python"
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from corpusmill.transforms.artifact import Results
 
 # Parsing does far more work for each byte than other jobs, so its blocks are small.
-_BLOCK_LIMITS = {"smallest": 1 << 13, "largest": 1 << 18}
+_BLOCK_LIMITS = {"smallest": 1 << 13, "largest": 1 << 17}
 _SCORED_TREES_PER_BLOCK = 250
 
 
