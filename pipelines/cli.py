@@ -98,6 +98,8 @@ def _parameter(kind: Any, name: str) -> inspect.Parameter:
         alias="-o" if name == "output" else None,
         negative=None if _has_bool(field.annotation) and field.default is not False else (),
         group=_GROUPS.get(owner, _OWN),
+        # cyclopts would round 0.5 to fit the int.
+        converter=(lambda _, tokens: tokens[0].value) if field.annotation == int | float else None,
         consume_multiple=(name not in kind.positional and field.annotation in (list[int], list[float])) or None,
     )
     return inspect.Parameter(
@@ -120,8 +122,8 @@ def _split_beam_flags(arguments: Sequence[str], kind: Any) -> tuple[list[str], l
         if flag.startswith("--") and flag[2:].replace("-", "_") not in ours:
             from corpusmill.pipelines.runners import beam_flags
 
-            if flag in beam_flags():
-                flags += [argument, next(rest, "")] if beam_flags()[flag] and not has_value else [argument]
+            if flag in (known := beam_flags(flag)):
+                flags += [argument, next(rest, "")] if known[flag] and not has_value else [argument]
                 continue
         own.append(argument)
     return own, flags

@@ -1,0 +1,1 @@
+"""Two-word phrases, ranked by how strongly their words attract each other."""

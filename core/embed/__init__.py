@@ -1,0 +1,1 @@
+"""Words as vectors: truncated SVD, cosine queries and their evaluation."""

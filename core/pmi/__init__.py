@@ -1,0 +1,1 @@
+"""The term-term matrix: co-occurrence counts and pointwise mutual information."""

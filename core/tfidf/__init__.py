@@ -1,0 +1,1 @@
+"""The term-document matrix, and searching it."""
