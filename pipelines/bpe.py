@@ -37,6 +37,8 @@ class BpeTrain(BpeOptions, CorpusJob):
 
     def summarize(self, results: "Results") -> Summary:
         summary = results.totals()
+        if self.word_counts:
+            del summary["documents"]
         if summary["vocabulary"] < self.vocab_size:
             summary["note"] = (
                 f"Stopped early, at {summary['vocabulary']:,} of {self.vocab_size:,} pieces: "

@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import apache_beam as beam
+import numpy as np
 import pyarrow as pa
 
 from corpusmill.core import storage
+from corpusmill.core.arrays import string_buffers
 from corpusmill.core.artifact.loaded import Artifact, read_part
 from corpusmill.core.artifact.parts import Part
 from corpusmill.core.bpe.artifact import open_subwords
@@ -86,6 +88,7 @@ class TrainBpe(beam.PTransform):
             yield from (Part(name, 0, table) for name, table in model.tables().items())
             yield {
                 "documents": dict(merged)[-1],
+                "bytes": int(np.diff(string_buffers(pretokens.words)[1]) @ pretokens.counts[:, 0]),
                 "pretokens": int(pretokens.counts.sum()),
                 "distinct_pretokens": len(pretokens.words),
                 "vocabulary": len(model),

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +20,8 @@ from corpusmill.core.reading import compression
 from corpusmill.core.reading.files import list_files
 from corpusmill.core.text.vocabulary import WordCounts
 
-_ROW_END = re.compile(r'([\t,; ]) *"?[0-9]+"?\s*$', re.MULTILINE)
+_BEFORE_COUNT = re.compile(r'([\t,; ]) {0,20}"?[0-9]+(?:\.0)?"?[ \t]*(?:[\r\n]|$)')
+_COUNT = re.compile(r"\s*([0-9]{1,18})(?:\.0)?\s*")
 
 
 def table_files(inputs: Sequence[str]) -> list[str]:
@@ -61,23 +62,36 @@ def _text_table(path: str) -> pa.Table:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: the text is not UTF-8. Convert the file to UTF-8.") from None
-    separator = found[1] if (found := _ROW_END.search(text)) else "\t"
-    lines = io.StringIO(text, newline="\n")
-    quoted = csv.reader(lines, delimiter=separator) if separator in ",;" else None
-    words, counts, may_be_header = [], [], True
     try:
-        for line, row in enumerate(quoted or (line.rstrip(" \t\r\n").rsplit(separator, 1) for line in lines), 1):
-            if not "".join(row).strip():
-                continue
-            if len(row) == 2 and re.fullmatch(r"\s*[0-9]{1,18}\s*", row[1]) and "\t" not in row[0]:
-                words.append(row[0].strip(" "))
-                counts.append(int(row[1]))
-            elif not (may_be_header and found and len(row) == 2 and re.fullmatch(r"\D+", row[1])):
-                raise InputError(
-                    f"{path}, line {quoted.line_num if quoted else line}: {separator.join(row)[:60]!r} is not a word "
-                    "and a whole count. Give those two columns, in that order, under one header line at most."
-                )
-            may_be_header = False
+        return _parse(path, [(line, row) for line, row in _rows(text) if "".join(row).strip()])
     except csv.Error as error:
         raise InputError(f"{path} cannot be read as CSV ({error}). Check its quotes, or separate with tabs.") from None
+
+
+def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row, with its line. The separator is the one before the first count that ends a line."""
+    found = _BEFORE_COUNT.search(text) or re.search("([\t,;])", text)
+    separator, lines = found[1] if found else " ", io.StringIO(text, newline=None)
+    if separator in ",;":
+        reader = csv.reader(lines, delimiter=separator)
+        return ((reader.line_num, row) for row in reader)
+    return enumerate((line.rstrip(" \t\n").rsplit(separator, 1 if separator == " " else -1) for line in lines), 1)
+
+
+def _parse(path: str, rows: list[tuple[int, list[str]]]) -> pa.Table:
+    names = [name.strip().lower() for name in rows[0][1]] if rows else []
+    word, count, width = 0, 1, 2
+    if "word" in names and "count" in names:
+        word, count, width, rows = names.index("word"), names.index("count"), len(names), rows[1:]
+    elif len(rows) > 1 and len(names) == 2 and re.fullmatch(r"\D+", names[1]):
+        rows = rows[1:]
+    words, counts = [], []
+    for line, row in rows:
+        if len(row) != width or not (number := _COUNT.fullmatch(row[count])):
+            raise InputError(
+                f"{path}, line {line}: {str(row)[:80]} is not a word and a whole count in plain digits. "
+                "Give those two columns in that order, or a first line that names the columns `word` and `count`."
+            )
+        words.append(row[word].strip(" "))
+        counts.append(int(number[1]))
     return pa.table({"word": pa.array(words, pa.large_string()), "count": pa.array(counts, pa.int64())})

@@ -94,6 +94,7 @@ def read_table(path):
         "null\t3000000000\n007\t2",
         '\ufeffWord;Count\r\n"null";3000000000\r\n;\r\n007;2\r\n',
         "word,count\nnull,2999999999\n007,2\nnull,1\nrare,0\n",
+        "count\tword\tnote\r3000000000.0\tnull\tx\r2\t007\ty\r",
         "null 3000000000\n\n007  2 \n",
     ],
 )
@@ -130,6 +131,11 @@ def test_a_model_is_the_tokeniser_of_other_jobs(model, text, tmp_path):
     pieces = subword_tokenizer(str(model))(pa.array(LINES)).to_lists().to_pylist()
     assert load(tmp_path / "counts").summary["tokens"] == sum(map(len, load(model).encode(LINES)))
     assert load(tmp_path / "counts").tokenize(LINES).to_lists().to_pylist() == pieces
+
+
+def test_tokens_for_other_jobs_hold_no_tab(text, tmp_path):
+    BpeTrain(inputs=text, output=tmp_path / "model").run()
+    assert subword_tokenizer(str(tmp_path / "model"))(pa.array(["\t"])).to_lists().to_pylist() == [["▁", "<tab>"]]
 
 
 def test_mistakes_are_messages(corpusmill, model, text, tmp_path):
