@@ -22,11 +22,16 @@ def inline(function: Function) -> Function:
     return _compile(function, inline="always")
 
 
-def _compile(function: Function, *, inline: str) -> Function:
+def bare_kernel(function: Function) -> Function:
+    """Like `kernel`, for one that allocates nothing: it counts no references, which inlined calls do at every turn."""
+    return _compile(function, inline="never", _nrt=False)
+
+
+def _compile(function: Function, **options: Any) -> Function:
     # Numba checks only the kernel's own file for changes. It names cache files by `__qualname__`,
     # so a digest there makes a change to a helper in another file recompile the kernel too.
     function.__qualname__ += f"_{_imported_kernels_digest(function.__module__):x}"
-    return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy", inline=inline))
+    return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy", **options))
 
 
 @functools.cache

@@ -34,6 +34,9 @@ COMMANDS = {
     "rouge": ("metrics:Rouge", "Score summaries by ROUGE."),
     "wer": ("metrics:Wer", "Score transcripts by word or character error rate."),
     "f1": ("metrics:F1", "Score class labels or tagged spans."),
+    "run": ("run:Run", "Run the steps of a job file that are out of date."),
+    "verify": ("checks:Verify", "Check artifacts against their manifests."),
+    "check-cluster": ("checks:CheckCluster", "Run the demo job on a cluster, and compare it with a local run."),
     "show": ("inspection:Show", "Print an artifact's summary and first rows."),
     "export": ("inspection:Export", "Write an artifact in another tool's format."),
 }

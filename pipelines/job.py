@@ -1,10 +1,12 @@
 """What every command is made from. Its settings class gives its flags, job-file entry, Python call and manifest."""
 
+import contextlib
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from corpusmill.core import storage
+from corpusmill.core.artifact.folder import hold_output
 from corpusmill.core.artifact.manifest import Fingerprint, Manifest, find_manifest
 from corpusmill.core.errors import RunError, UsageError
 from corpusmill.core.reading.files import fingerprint
@@ -13,6 +15,8 @@ from corpusmill.core.settings import Location, Locations, Settings
 from corpusmill.core.text.settings import STORED_TOKENIZER, Tokenizing
 from corpusmill.pipelines import runners
 from corpusmill.pipelines.commands import command_name
+from corpusmill.pipelines.sharing import Blocks, share
+from corpusmill.transforms.failures import explaining
 
 if TYPE_CHECKING:
     from corpusmill.core.artifact.sink import Sink
@@ -29,6 +33,10 @@ class Command(Settings):
 
     def run(self, flags: Sequence[str] = ()) -> Summary:
         raise NotImplementedError
+
+    def display(self, summary: Summary) -> Summary:
+        """The summary as a person gets it."""
+        return summary
 
 
 class Job(Command):
@@ -57,38 +65,60 @@ class Job(Command):
         values = (getattr(self, name, None) for name in self.reads)
         return [path for value in values if value for path in ([value] if isinstance(value, str) else value)]
 
+    def request(self, fingerprinter: Callable[[str], Fingerprint] = fingerprint) -> Manifest:
+        """What is asked for. An artifact whose manifest says the same is up to date."""
+        return Manifest(
+            kind=self.kind,
+            command=command_name(type(self)),
+            settings=self.model_dump(mode="json", exclude={"output"}),
+            given=sorted(self.model_fields_set - {"output"}),
+            inputs=[fingerprinter(path) for path in self.sources()],
+        )
+
     def manifest(self) -> Manifest:
         """The manifest as it is known before the run."""
-        text, settings = self.text(), self.model_dump(mode="json", exclude={"output"})
-        stored = text.model_dump(mode="json") if text else None
-        if text and stored and text.subword_model:
-            stored["tokenizer"] = STORED_TOKENIZER + ("" if find_manifest(text.subword_model) else ".model")
-        inputs: list[Fingerprint] = [fingerprint(path) for path in self.sources()]
-        return Manifest(kind=self.kind, command=command_name(type(self)), settings=settings, text=stored, inputs=inputs)
+        manifest, text = self.request(), self.text()
+        manifest.text = text.model_dump(mode="json") if text else None
+        return manifest
 
     def run(self, flags: Sequence[str] = ()) -> Summary:
         """Run on the runner that Beam's `flags` name, by default on this machine's cores, and give the summary."""
-        for path in self.sources():
-            if self.output and f"{path}/".startswith(f"{self.output}/"):
-                raise UsageError(f"The output {self.output} would replace the input {path}. Give another output.")
-        manifest = self.manifest()
-        with runners.prepared(flags) as pipeline:
-            from corpusmill.core.artifact.sink import Sink, hold_output
-            from corpusmill.transforms.artifact import WriteArtifact
-            from corpusmill.transforms.workspace import Workspace
+        with explaining():
+            sources = self.sources()
+            for path in sources:
+                if self.output and f"{path}/".startswith(f"{self.output}/"):
+                    raise UsageError(f"The output {self.output} would replace the input {path}. Give another output.")
+            manifest = self.manifest()
+            with (
+                runners.prepared(flags, [*sources, self.output] if self.output else sources) as pipeline,
+                hold_output(self.output),
+            ):
+                return self._run_pipeline(pipeline, manifest)
 
-            with hold_output(self.output):
-                sink = Sink(self.output, manifest, Workspace.of(pipeline).scratch)
-                try:
-                    _attach_subword_model(self.text(), sink)
-                    self.build(pipeline, sink) | WriteArtifact(sink, self.summarize)
-                    runners.execute(pipeline)
-                    result = sink.result()
-                finally:
-                    sink.abandon()
-        if result is None:
-            raise RunError("The runner ended without committing the result. See the runner's own log.")
-        return result.summary
+    def _run_pipeline(self, pipeline: Any, manifest: Manifest) -> Summary:
+        from apache_beam.options.pipeline_options import GoogleCloudOptions, TestOptions
+
+        from corpusmill.core.artifact.sink import Sink
+        from corpusmill.transforms.artifact import WriteArtifact
+        from corpusmill.transforms.workspace import Workspace
+
+        workspace = Workspace.of(pipeline)
+        sink = Sink(self.output, manifest, workspace.scratch)
+        with contextlib.ExitStack() as clean_up:
+            clean_up.callback(sink.abandon)
+            _attach_subword_model(self.text(), sink)
+            self.build(pipeline, sink) | WriteArtifact(sink, self.summarize)
+            outcome = runners.execute(pipeline)
+            if workspace.runner == "dataflow":
+                if pipeline.options.view_as(TestOptions).dry_run:
+                    return {"graph_bytes": outcome.job.proto_pipeline.ByteSize()}
+                if template := pipeline.options.view_as(GoogleCloudOptions).template_location:
+                    clean_up.pop_all()
+                    Workspace.keep(pipeline)
+                    return {"template": template}
+            if (result := sink.result()) is None:
+                raise RunError("The runner ended without committing the result. See the runner's own log.")
+            return result.summary
 
 
 class CorpusJob(Reading, Job):
@@ -103,23 +133,30 @@ class CorpusJob(Reading, Job):
         """The inputs as `TextBlock`s, and about their size in bytes."""
         from corpusmill.transforms.reading import ReadText
 
-        reader = ReadText(self.inputs, Reading.of(self), **block_limits)
-        return pipeline | reader, reader.size
+        def read() -> Blocks:
+            reader = ReadText(self.inputs, Reading.of(self), **block_limits)
+            return pipeline | reader, reader.size
+
+        return share("text", self._recipe(sink, block_limits), pipeline, read)
 
     def read_tokens(self, pipeline: Any, sink: "Sink", text: Tokenizing, **block_limits: int) -> tuple[Any, int]:
         """The inputs as `TokenBlock`s, and about their size in bytes. Tokenised inputs must agree with `text`."""
         from corpusmill.transforms.text import ReadTokens, Tokenize
 
-        if not self.tokenized_inputs:
+        def tokenize() -> Blocks:
             blocks, size = self.read_text(pipeline, sink, **block_limits)
             return blocks | Tokenize(text), size
-        for path, theirs in self.tokenized_inputs.items():
-            if _identity(theirs) != _identity(text):
-                raise UsageError(
-                    f"{path} was tokenised with {theirs}, and this job needs {text}. Give the text itself."
-                )
+
+        if not self.tokenized_inputs:
+            return share("tokens", (self._recipe(sink, block_limits), text), pipeline, tokenize)
+        _require_same_text(self.tokenized_inputs, text)
         reader = ReadTokens(*self.inputs)
         return pipeline | reader, reader.size
+
+    def _recipe(self, sink: "Sink", block_limits: dict[str, int]) -> Any:
+        """All that decides the blocks of text."""
+        fingerprints = [one for one in sink.manifest.inputs if one.path in self.inputs]
+        return self.inputs, fingerprints, Reading.of(self), block_limits
 
     @functools.cached_property
     def tokenized_inputs(self) -> dict[str, Tokenizing]:
@@ -143,12 +180,28 @@ class TokenJob(Tokenizing, CorpusJob):
     """A job that tokenises by settings of its own. Those not given are taken from a tokenised input."""
 
     def text(self) -> Tokenizing:
-        own = Tokenizing.of(self)
-        inherited = next(iter(self.tokenized_inputs.values()), None)
-        return Tokenizing(**inherited.model_dump() | own.model_dump(exclude_unset=True)) if inherited else own
+        return self.agreed_text(self.tokenized_inputs)
+
+    def agreed_text(self, stored: dict[str, Tokenizing]) -> Tokenizing:
+        """The job's text settings, given those that each input artifact was made with."""
+        text = Tokenizing.of(self)
+        if stored:
+            text = Tokenizing(**next(iter(stored.values())).model_dump() | text.model_dump(exclude_unset=True))
+        _require_same_text(stored, text)
+        return text
 
     def sources(self) -> list[str]:
         return super().sources() + ([self.subword_model] if self.subword_model else [])
+
+
+def _require_same_text(stored: dict[str, Tokenizing], text: Tokenizing) -> None:
+    for path, theirs in stored.items():
+        for name, value in _identity(text).items():
+            if _identity(theirs)[name] != value:
+                raise UsageError(
+                    f"{path} was made with {name}={getattr(theirs, name)}, and this job needs {getattr(text, name)}. "
+                    "Make it again with that setting."
+                )
 
 
 def _identity(text: Tokenizing) -> dict[str, Any]:
@@ -164,6 +217,7 @@ def _identity(text: Tokenizing) -> dict[str, Any]:
 def _attach_subword_model(text: Tokenizing | None, sink: "Sink") -> None:
     """Copy the model into the artifact, which then works wherever it is moved and whatever becomes of the original."""
     if text and text.subword_model and sink.manifest.text:
+        name = f"{STORED_TOKENIZER}-{sink.run}{'' if find_manifest(text.subword_model) else '.model'}"
+        sink.manifest.text["tokenizer"] = name
         for info in storage.find(text.subword_model):
-            name = sink.manifest.text["tokenizer"] + info.path.removeprefix(text.subword_model)
-            sink.attach(name, storage.read_bytes(info.path))
+            sink.attach(name + info.path.removeprefix(text.subword_model), storage.read_bytes(info.path))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from corpusmill.core.arrays import Bytes, Ints, Longs, gather_strings, string_buffers
 from corpusmill.core.intrinsics import load_word, prefetch
-from corpusmill.core.jit import inline, kernel
+from corpusmill.core.jit import bare_kernel, inline
 
 Words = NDArray[np.uint64]
 _ODD, _OTHER_ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
@@ -67,7 +67,8 @@ class WordIndex:
         return ids
 
     def _probe(self, spans: Spans, start: int, ids: Ints, *, insert: bool) -> tuple[int, int]:
-        return _probe(*spans, start, ids, insert, *self._spans, self._slots, self._keys, self._firsts, self.size)
+        table = self._slots, self._keys, self._firsts, self.size
+        return _probe(*spans, start, ids, insert, *self._spans, *table, np.empty((_BATCH, 3), np.uint64))
 
 
 def intern(data: Bytes, starts: Longs, ends: Longs) -> tuple[pa.LargeStringArray, Ints]:
@@ -89,7 +90,7 @@ def _mix(low: np.uint64, high: np.uint64) -> np.uint64:
     return (mixed ^ (mixed >> np.uint64(32))) * _OTHER_ODD
 
 
-@kernel
+@bare_kernel
 def _rare_key(data: Bytes, start: int, length: int) -> tuple[np.uint64, np.uint64]:
     """The key of a long string, or of one too near the end of `data` for whole-word loads."""
     low = high = np.uint64(0)
@@ -113,7 +114,7 @@ def _key(data: Bytes, start: int, length: int) -> tuple[np.uint64, np.uint64]:
     return load_word(data, start) & _LOW_BYTES[np.uint64(length + 8)], high
 
 
-@kernel
+@bare_kernel
 def _same(data: Bytes, start: int, other: Bytes, other_start: int, length: int) -> bool:
     difference = load_word(data, start + length - 8) ^ load_word(other, other_start + length - 8)
     for place in range(8, length - 8, 8):
@@ -121,14 +122,14 @@ def _same(data: Bytes, start: int, other: Bytes, other_start: int, length: int) 
     return bool(difference == 0)
 
 
-@kernel
+@bare_kernel
 def _probe(
     data: Bytes, starts: Longs, ends: Longs, done: int, ids: Ints, insert: bool,
     known: Bytes, known_starts: Longs, known_ends: Longs, slots: Ints, keys: Words, firsts: Longs, size: int,
+    batch: Words,
 ) -> tuple[int, int]:  # fmt: skip
     """Fill `ids` from `done` on, until the table is half full. A batch's slots are fetched before any is read."""
     mask = np.uint64(len(slots) - 1)
-    batch = np.empty((_BATCH, 3), np.uint64)
     while done < len(starts) and not (insert and 2 * size > len(slots)):
         count = min(_BATCH, len(starts) - done)
         for place in range(count):
@@ -163,7 +164,7 @@ def _probe(
     return done, size
 
 
-@kernel
+@bare_kernel
 def _place(keys: Words, size: int, slots: Ints) -> None:
     mask = np.uint64(len(slots) - 1)
     for number in range(size):
@@ -173,7 +174,7 @@ def _place(keys: Words, size: int, slots: Ints) -> None:
         slots[slot] = number
 
 
-@kernel
+@bare_kernel
 def _hash_all(data: Bytes, starts: Longs, ends: Longs, hashes: Words) -> None:
     for index in range(len(starts)):
         low, high = _key(data, starts[index], ends[index] - starts[index])
