@@ -5,6 +5,9 @@ import random
 import subprocess
 from itertools import islice
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from benchmarks.harness import HOME, PEERS, Bench
 from corpusmill.core import load
@@ -12,6 +15,7 @@ from corpusmill.core.cky import MAX_LENGTH
 
 SENTENCES = 20_000
 SAMPLE = 100
+LEAST_TAG_SHARE = 1e-6
 
 
 def cky(bench: Bench) -> None:
@@ -27,7 +31,7 @@ def cky(bench: Bench) -> None:
     random.Random(0).shuffle(rows)
     step = max(len(rows) // SAMPLE, 1)
     sample = sorted(rows, key=lambda row: len(row["words"]))[step // 2 :: step]
-    _write_for_discodop(bench.work, [row["words"] for row in sample])
+    _write_for_discodop(bench.work, sample)
     command = (python, PEERS / "cky_discodop.py", "rules.txt", "lexicon.txt")
     start_up = bench.peer(*command, "nothing.txt", "peer.txt")
     theirs = bench.once(*command, "sample.txt", "peer.txt")
@@ -39,8 +43,13 @@ def cky(bench: Bench) -> None:
     bench.report(f"cky parse, {len(rows):,} sentences", ours, {peer: start_up.then(parsing)})
 
 
-def _write_for_discodop(folder: Path, sentences: list[list[str]]) -> None:
-    """Symbols and words are numbered, since disco-dop reads meaning into some of their characters."""
+def _write_for_discodop(folder: Path, rows: list[dict[str, Any]]) -> None:
+    """Symbols and words are numbered, since disco-dop reads meaning into some of their characters.
+
+    We try every tag for every word, which would double its time, so it is spared the tags that are all but impossible.
+    """
+    sentences = [row["words"] for row in rows]
+    used = {pair for row in rows for pair in zip(row["words"], row["tags"], strict=True)}
     parser = load(folder / "pcfg").parser
     names = {symbol: f"N{number}" for number, symbol in enumerate(parser.compiled.symbols)} | {"ROOT": "ROOT"}
     rules = [
@@ -50,9 +59,11 @@ def _write_for_discodop(folder: Path, sentences: list[list[str]]) -> None:
     words = {word: f"w{number}" for number, word in enumerate(sorted({word for row in sentences for word in row}))}
     # It refuses a tag that no word has.
     lexicon = [["unused", *(f"{names[tag]} 0.5" for tag in parser.tags)]]
-    for name, scores in zip(words.values(), parser.lexicon.emissions(list(words)).tolist(), strict=True):
-        possible = ((tag, score) for tag, score in zip(parser.tags, scores, strict=True) if score > -math.inf)
-        lexicon.append([name, *(f"{names[tag]} {math.exp(score)}" for tag, score in possible)])
+    for word, scores in zip(words, parser.lexicon.emissions(list(words)), strict=True):
+        shares = np.exp(scores + parser.lexicon.priors)
+        likely = shares >= LEAST_TAG_SHARE * shares.sum()
+        kept = (tag for tag in range(len(scores)) if likely[tag] or (word, parser.compiled.labels[tag]) in used)
+        lexicon.append([words[word], *(f"{names[parser.tags[tag]]} {math.exp(scores[tag])}" for tag in kept)])
     sample = [[words[word] for word in row] for row in sentences]
     for name, table in {"rules": rules, "lexicon": lexicon, "sample": sample, "nothing": []}.items():
         (folder / f"{name}.txt").write_text("".join("\t".join(map(str, row)) + "\n" for row in table))

@@ -12,12 +12,12 @@ from corpusmill.core.arrays import Doubles, Longs, gather_rows
 
 _RARE = 5  # Words seen at most this often stand for the unknown ones.
 _LONGEST_ENDING = 4
+_UNSEEN_VOTE = 0.01  # For every tag, so that no word rules one out.
 # How many observations each back-off is worth.
 _ENDING_WEIGHT, _SPELLING_WEIGHT, _WORD_WEIGHT, _TAG_WEIGHT = 5.0, 1.0, 0.5, 1.0
-_LEAST_TAG_PROBABILITY = 1e-6
 
 # Spellings that differ between treebanks and raw text.
-_SPELLINGS = {"``": '"', "''": '"', "“": '"', "”": '"', "’": "'", "‘": "'", "`": "'", "—": "--", "…": "..."} | {
+_SPELLINGS = {"``": "“", "''": "”", "’": "'", "‘": "'", "`": "'", "—": "--", "…": "..."} | {
     "-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}", "\\/": "/", "\\*": "*",
 }  # fmt: skip
 _SPELLING = re.compile("|".join(map(re.escape, _SPELLINGS)))
@@ -25,6 +25,10 @@ _SPELLING = re.compile("|".join(map(re.escape, _SPELLINGS)))
 
 def _plain(word: str) -> str:
     return _SPELLING.sub(lambda match: _SPELLINGS[match.group()], word).lower()
+
+
+def _undirected(plain: str) -> str:
+    return '"' if plain in ("“", "”") else plain
 
 
 def _shape(word: str) -> str:
@@ -99,7 +103,9 @@ class OpenLexicon:
         self._totals = tag_counts / np.bincount(tag, table["probability"].to_numpy())
         self._tags = _Counts(words, tag, counts, len(tags))
         self._labels = _Counts(words, label, counts, len(names))
-        self._plain = _Counts([_plain(word) for word in words], label, counts, len(names))
+        plain = list(map(_plain, words))
+        self._plain = _Counts(plain, label, counts, len(names))
+        self._undirected = _Counts(list(map(_undirected, plain)), label, counts, len(names))
 
         word = table["word"].combine_chunks().dictionary_encode().indices.to_numpy()
         frequency = np.bincount(word, counts)[word]
@@ -108,7 +114,9 @@ class OpenLexicon:
         rare = np.repeat(rare, [len(keys) for keys in classes])
         votes = counts[rare] / frequency[rare]
         self._classes = _Counts([key for keys in classes for key in keys], label[rare], votes, len(names))
-        self._unknown = np.bincount(label[rare], votes, len(names)) / votes.sum()
+        self._unknown = (np.bincount(label[rare], votes, len(names)) + _UNSEEN_VOTE) / (
+            votes.sum() + _UNSEEN_VOTE * len(names)
+        )
 
     def emissions(self, words: Sequence[str]) -> Doubles:
         """Words by tags. A word that was never seen is given the probability of one seen once."""
@@ -117,13 +125,12 @@ class OpenLexicon:
         for level in range(_LONGEST_ENDING + 1):
             keys = [keys[level] if level < len(keys) else "" for keys in classes]
             labels = _back_off(self._classes[keys], labels, _ENDING_WEIGHT)
-        own = self._labels[words]
-        others = self._plain[[_plain(word) for word in words]] - own
-        labels = _back_off(own, _back_off(others, labels, _SPELLING_WEIGHT), _WORD_WEIGHT)
+        plain = list(map(_plain, words))
+        own, alike = self._labels[words], self._plain[plain]
+        labels = _back_off(self._undirected[list(map(_undirected, plain))] - alike, labels, _SPELLING_WEIGHT)
+        labels = _back_off(own, _back_off(alike - own, labels, _SPELLING_WEIGHT), _WORD_WEIGHT)
         seen = self._tags[words]
         tags = _back_off(seen, labels[:, self._label] * self._share, _TAG_WEIGHT)
-        tags[(tags < _LEAST_TAG_PROBABILITY) & (seen == 0)] = 0
         frequency = np.maximum(seen.sum(axis=1, keepdims=True), 1)
-        with np.errstate(divide="ignore"):
-            scores: Doubles = np.log(np.minimum(tags * frequency / self._totals, 1))
+        scores: Doubles = np.log(np.minimum(tags * frequency / self._totals, 1))
         return scores

@@ -100,3 +100,9 @@ def test_annotation_beats_the_plain_grammar_on_gum(data):
         f1.append(evalb.scores(evalb.total(map(evalb.compare, test, (parse.tree for parse in parses))))["f1"])
     assert f1[1] >= f1[0] + 0.06
     assert sum(parse.status == "ok" for parse in parses) >= 0.995 * len(test)
+
+
+@pytest.mark.parametrize("quotes", [("``", "''"), ("“", "”")])
+def test_quotation_marks_keep_their_direction_in_another_spelling(quotes):
+    parser = train(trees_of(["(S (`` “) (NN a) ('' ”))", "(S (`` \") (NN a) ('' \"))"]), PLAIN)
+    assert [parser.tags[tag] for tag in parser.lexicon.emissions(quotes).argmax(axis=1)] == ["``", "''"]
