@@ -1,9 +1,10 @@
 """A run's scratch folder, where large values wait between stages while only small references travel."""
 
 import contextlib
+import datetime
 import fcntl
-import getpass
 import os
+import re
 import threading
 import uuid
 import weakref
@@ -16,6 +17,7 @@ from corpusmill.core.packing import pack, unpack
 
 Value = TypeVar("Value")
 _CACHED_VALUES = 4
+_REMOTE_LIFETIME = datetime.timedelta(days=7)
 _cache: dict[Hashable, Any] = {}
 _cache_lock = threading.RLock()
 
@@ -81,14 +83,16 @@ class Scratch:
         return parcels
 
 
-def claim_scratch(root: str | None, owner: object) -> tuple[Scratch, Callable[[], Any]]:
+def claim_scratch(root: str | None, owner: object) -> "tuple[Scratch, weakref.finalize[..., Any]]":
     """A new scratch folder under `root`, and the call that removes it. It also goes when `owner` does, or at exit.
 
     A local folder is locked for as long as its run lives, so one that can be locked was left by a killed run.
+    An object store has no locks. There a folder's name holds its date, and one that is a week old is taken as left.
     """
     # /tmp is often held in memory.
     root = storage.absolute(root or os.environ.get("TMPDIR") or "/var/tmp")
-    prefix = f"corpusmill-{getpass.getuser()}-" if storage.is_local(root) else "corpusmill-"
+    today = datetime.datetime.now(datetime.UTC)
+    prefix = f"corpusmill-{os.getuid()}-" if storage.is_local(root) else f"corpusmill-{today:%Y%m%d}-"
     path, lock = f"{root}/{prefix}{uuid.uuid4().hex}", None
     if storage.is_local(root):
         os.makedirs(root, exist_ok=True)
@@ -98,6 +102,11 @@ def claim_scratch(root: str | None, owner: object) -> tuple[Scratch, Callable[[]
         while lock is None:  # Another run may sweep the folder away before it is locked.
             os.makedirs(path, 0o700, exist_ok=True)
             lock = lock_folder(path)
+    else:
+        for name in storage.children(root):
+            dated = re.fullmatch(r"corpusmill-(\d{8})-[0-9a-f]{32}", name)
+            if dated and dated[1] < f"{today - _REMOTE_LIFETIME:%Y%m%d}":
+                discard_folder(f"{root}/{name}")
     return Scratch(path), weakref.finalize(owner, _release, path, lock)
 
 
@@ -116,12 +125,16 @@ def lock_folder(path: str) -> int | None:
 
 
 def discard_folder(path: str) -> None:
-    """Remove a folder that workers may still be writing to. Renaming it first makes their next write fail."""
+    """Remove a folder that workers may still be writing to. Renaming it first makes their next write fail.
+
+    If storage fails, the folder is left to a later run, and the run's own outcome stands.
+    """
     if storage.is_local(path):
-        with contextlib.suppress(FileNotFoundError):
+        with contextlib.suppress(OSError):
             os.rename(path, renamed := path[:-8] + uuid.uuid4().hex[:8])
             path = renamed
-    storage.remove(path)
+    with contextlib.suppress(Exception):
+        storage.remove(path)
 
 
 def _remove_if_abandoned(path: str) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
@@ -10,6 +11,17 @@ from typing import Any, BinaryIO, NamedTuple, cast
 import numpy as np
 
 from corpusmill.core.errors import InputError, UsageError
+
+
+class Scheme(NamedTuple):
+    extra: str
+    library: str
+    condition: str
+    """The keyword by which a write demands that the object's stamp is unchanged."""
+
+
+SCHEMES = {"gs": Scheme("gcp", "gcsfs", "if_generation_match"), "s3": Scheme("aws", "s3fs", "IfMatch")}
+_CREDENTIAL = re.compile(r"://[^/]*@|\?.*(signature|credential|token|key(id)?)=", re.IGNORECASE)
 
 
 class FileInfo(NamedTuple):
@@ -33,13 +45,14 @@ def file_system(path: str) -> Any:
     import fsspec
 
     scheme = "file" if is_local(path) else path.partition("://")[0]
-    extras = {"file": "", "gs": "gcp", "s3": "aws"}
-    if scheme not in extras:
+    if scheme != "file" and _CREDENTIAL.search(path):
+        raise UsageError(f"A {scheme}:// URL holds a credential. Take it out, and give it through the environment.")
+    if scheme not in ("file", *SCHEMES):
         raise UsageError(f"{scheme}:// is not supported. Give a local path, or a gs:// or s3:// URL.")
     try:
         return fsspec.filesystem(scheme, use_listings_cache=False)
     except ImportError:
-        raise UsageError(f"{scheme}:// needs an extra: install corpusmill[{extras[scheme]}].") from None
+        raise UsageError(f"{scheme}:// needs an extra: install corpusmill[{SCHEMES[scheme].extra}].") from None
 
 
 def open_file(path: str, mode: str = "rb") -> BinaryIO:
@@ -74,9 +87,15 @@ def read_into(path: str, offset: int, target: np.typing.NDArray[np.uint8]) -> No
 def create(path: str) -> Iterator[BinaryIO]:
     """A file to write, which appears whole or not at all. Its folder must exist."""
     if not is_local(path):
-        with file_system(path).open(path, "wb", autocommit=False) as upload:
-            yield upload
-        upload.commit()
+        upload = file_system(path).open(path, "wb", autocommit=False)
+        try:
+            with upload:
+                yield upload
+            upload.commit()
+        except BaseException:
+            with contextlib.suppress(Exception):
+                upload.discard()
+            raise
         return
     draft = os.path.join(os.path.dirname(path), f".draft-{uuid.uuid4().hex}")
     try:
@@ -90,9 +109,33 @@ def create(path: str) -> Iterator[BinaryIO]:
 
 
 def write_file(path: str, buffers: Iterable[Any]) -> None:
+    if not is_local(path):
+        file_system(path).pipe_file(path, b"".join(buffers))
+        return
     with create(path) as file:
         for buffer in buffers:
             file.write(buffer)
+
+
+def stamp(path: str) -> str | None:
+    return next((info.stamp for info in find(path) if info.path == path), None)
+
+
+def write_if_unchanged(path: str, content: bytes, earlier: str | None) -> bool:
+    """Write a file, unless its stamp is no longer `earlier`. An object store tests and writes in one step."""
+    if stamp(path) != earlier:
+        return False
+    if is_local(path):
+        write_file(path, [content])
+        return True
+    condition = {SCHEMES[path.partition("://")[0]].condition: earlier} if earlier else {"mode": "create"}
+    try:
+        file_system(path).pipe_file(path, content, **condition)
+    except Exception:
+        if stamp(path) == earlier:
+            raise
+        return False
+    return True
 
 
 def make_folder(path: str) -> None:
@@ -100,6 +143,11 @@ def make_folder(path: str) -> None:
     if is_local(path):
         with contextlib.suppress(FileExistsError):
             os.mkdir(path)
+
+
+def make_folders(path: str) -> None:
+    if is_local(path):
+        os.makedirs(path, exist_ok=True)
 
 
 def exists(path: str) -> bool:
@@ -110,7 +158,8 @@ def move(source: str, target: str) -> None:
     if is_local(source):
         os.replace(source, target)
     else:
-        file_system(source).mv(source, target)
+        file_system(source).cp_file(source, target)
+        file_system(source).rm_file(source)
 
 
 def remove(path: str) -> None:
@@ -132,6 +181,15 @@ def find(path: str) -> list[FileInfo]:
         for name, info in file_system(path).find(path, detail=True).items()
         if not name.endswith("/")
     )
+
+
+def children(folder: str) -> list[str]:
+    """The names directly inside a folder, if it is there."""
+    try:
+        names = os.listdir(folder) if is_local(folder) else file_system(folder).ls(folder, detail=False)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    return sorted(name.rstrip("/").rpartition("/")[2] for name in names)
 
 
 def glob(pattern: str) -> list[str]:

@@ -4,6 +4,7 @@ import inspect
 import os
 import signal
 import sys
+import traceback
 import typing
 from collections.abc import Sequence
 from typing import Annotated, Any, NoReturn
@@ -13,44 +14,58 @@ import cyclopts
 from corpusmill.core.errors import CorpusmillError, UsageError
 from corpusmill.pipelines import terminal
 from corpusmill.pipelines.commands import COMMANDS, command_class
+from corpusmill.transforms.failures import explaining
 
+_JSON_LOGS = "--json-logs"
 _HELP = (
-    "Turn large text corpora into Parquet artifacts, on Apache Beam. Beam's own flags, such as --runner, pass through."
+    "Turn large text corpora into Parquet artifacts, on Apache Beam. Beam's own flags, such as --runner, pass through. "
+    f"With {_JSON_LOGS}, any command logs one JSON object a line."
 )
 _OWN = cyclopts.Group("Settings", sort_key=0)
 _GROUPS = {"Tokenizing": cyclopts.Group("Tokenising", sort_key=1), "Reading": cyclopts.Group("Reading", sort_key=2)}
 
 
 def main() -> NoReturn:
-    signal.signal(signal.SIGTERM, _terminate)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _terminate)
     code = run(sys.argv[1:])
     sys.stdout.flush()
     sys.stderr.flush()
-    # All is cleaned up. An orderly exit would wait for a failed run's other workers, and unload Beam and LLVM for 0.2 s.
+    # All is cleaned up. An orderly exit would wait for a failed run's other workers, and take 0.2 s to unload LLVM.
     os._exit(code)
 
 
 def run(arguments: Sequence[str]) -> int:
     """Carry out a command line, and give its exit code."""
+    as_json = _JSON_LOGS in arguments
+    arguments = [argument for argument in arguments if argument != _JSON_LOGS]
+    with terminal.logging_to_stderr(as_json=as_json):
+        try:
+            with explaining():
+                _dispatch(arguments)
+            return 0
+        except cyclopts.CycloptsError as error:
+            return terminal.fail(str(error), UsageError.exit_code)
+        except CorpusmillError as error:
+            return terminal.fail(str(error), error.exit_code)
+        except KeyboardInterrupt as stop:
+            number = int(stop.args[0] if stop.args else signal.SIGINT)
+            return terminal.fail("Stopped. Each output holds its earlier artifact or its new one.", 128 + number)
+        except Exception:
+            if not as_json:
+                raise
+            return terminal.fail(traceback.format_exc(), CorpusmillError.exit_code)
+
+
+def _dispatch(arguments: list[str]) -> None:
+    name = next((name for name in COMMANDS if arguments[: name.count(" ") + 1] == name.split()), None)
+    own, flags = _split_beam_flags(arguments, command_class(name)) if name else (arguments, [])
     try:
-        name = next((name for name in COMMANDS if list(arguments[: name.count(" ") + 1]) == name.split()), None)
-        own, flags = _split_beam_flags(arguments, command_class(name)) if name else (list(arguments), [])
         _application(name, flags)(own, exit_on_error=False, print_error=False, result_action="return_value")
-    except cyclopts.CycloptsError as error:
-        terminal.print_error(str(error))
-        return UsageError.exit_code
-    except CorpusmillError as error:
-        terminal.print_error(str(error))
-        return error.exit_code
+        sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except OSError as error:
-        terminal.print_error(f"{error.filename or 'Storage failed'}: {error.strerror or error}. Check the path.")
-        return CorpusmillError.exit_code
-    except KeyboardInterrupt as stop:
-        terminal.print_error("Stopped. Any earlier artifact is as it was.")
-        return 128 + int(stop.args[0] if stop.args else signal.SIGINT)
-    return 0
 
 
 def _terminate(number: int, frame: Any) -> NoReturn:
@@ -76,9 +91,8 @@ def _as_function(kind: Any, flags: list[str]) -> Any:
 
     def command(*positional: Any, json: bool = False, **values: Any) -> None:
         settings = kind(**dict(zip(kind.positional, positional, strict=False)), **values)
-        with terminal.logging_to_stderr():
-            summary = settings.run(flags)
-        terminal.print_summary(summary, as_json=json)
+        summary = settings.run(flags)
+        terminal.print_summary(summary if json else settings.display(summary), as_json=json)
 
     as_json = Annotated[bool, cyclopts.Parameter(help="Print the summary as one JSON object.", negative=(), group=_OWN)]
     names = [*kind.positional, *(name for name in kind.model_fields if name not in kind.positional)]

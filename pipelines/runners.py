@@ -3,39 +3,60 @@
 import argparse
 import contextlib
 import functools
+import importlib
+import io
 import logging
+import os
+import tempfile
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from corpusmill.core.errors import UsageError
+from corpusmill.core import storage
+from corpusmill.core.errors import RunError, UsageError
 from corpusmill.core.scratch import forget_loaded
 from corpusmill.pipelines.progress import showing_progress
+from corpusmill.transforms.failures import explain, explaining
+
+_DASK = "apache_beam.runners.dask.dask_runner"
+_LONGEST_MESSAGE = 2000
 
 
 @functools.cache
-def _import_beam() -> None:
+def _import_quietly(module: str) -> None:
     """Beam warns, through the root logger, of optional parts that it lacks. That would also configure logging."""
     root, silence = logging.getLogger(), logging.NullHandler()
     root.addHandler(silence)
-    import apache_beam.runners.dask.dask_runner  # noqa: F401
+    try:
+        importlib.import_module(module)
+    finally:
+        root.removeHandler(silence)
 
-    import corpusmill.transforms.workspace  # noqa: F401
 
-    root.removeHandler(silence)
+def beam_flags(argument: str = "") -> dict[str, bool]:
+    """Each of Beam's flags, and whether it takes a value. Dask is slow to import, so `argument` must call for it."""
+    _import_quietly("corpusmill.transforms.workspace")
+    from apache_beam.options.pipeline_options import PipelineOptions
+
+    if argument.startswith("--dask"):
+        _import_dask()
+    return {flag: takes for group in PipelineOptions.__subclasses__() for flag, takes in _flags_of(group).items()}
 
 
 @functools.cache
-def beam_flags() -> dict[str, bool]:
-    """Each of Beam's flags, and whether it takes a value."""
-    _import_beam()
-    from apache_beam.options.pipeline_options import PipelineOptions, _BeamArgumentParser
+def _flags_of(group: Any) -> dict[str, bool]:
+    from apache_beam.options.pipeline_options import _BeamArgumentParser
 
-    flags = {}
-    for group in PipelineOptions.__subclasses__():
-        parser: argparse.ArgumentParser = _BeamArgumentParser(add_help=False)
-        group._add_argparse_args(parser)
-        flags |= {flag: action.nargs != 0 for flag, action in parser._option_string_actions.items()}
-    return flags
+    parser: argparse.ArgumentParser = _BeamArgumentParser(add_help=False)
+    group._add_argparse_args(parser)
+    return {flag: action.nargs != 0 for flag, action in parser._option_string_actions.items()}
+
+
+def _import_dask() -> None:
+    try:
+        importlib.import_module("distributed")
+    except ImportError:
+        raise UsageError("The Dask runner needs an extra: install corpusmill[dask].") from None
+    _import_quietly(_DASK)
 
 
 @contextlib.contextmanager
@@ -47,52 +68,120 @@ def pipeline(flags: Sequence[str] = ()) -> Iterator[Any]:
 
 
 @contextlib.contextmanager
-def prepared(flags: Sequence[str]) -> Iterator[Any]:
-    """A pipeline, and its scratch folder for as long as the block lasts. Failures come out as users' errors."""
-    _import_beam()
+def prepared(flags: Sequence[str], paths: Sequence[str] = ()) -> Iterator[Any]:
+    """A pipeline that will use `paths`, and its scratch folder while the block lasts. Failures become users' errors."""
+    name, options = checked_options(flags, paths)
     import apache_beam as beam
 
-    from corpusmill.transforms.failures import explain
     from corpusmill.transforms.workspace import Workspace
 
-    try:
-        options, runner = _choose_runner(list(flags))
-        built = beam.Pipeline(runner, options)
-        Workspace.of(built)
+    with explaining(), contextlib.ExitStack() as stack:
+        if name != "direct":
+            _ship_package(name, options, paths, stack)
+        runner = _local_runner(options) if name == "direct" else f"{_DASK}.DaskRunner" if name == "dask" else None
         try:
-            yield built
-        finally:
-            Workspace.release(built)
-            forget_loaded()
-    except Exception as error:
-        if (known := explain(error)) is None or known is error:
-            raise
-        raise known from None
+            built = beam.Pipeline(runner, options)
+        except ValueError as error:
+            raise UsageError(str(error)) from None
+        scratch = Workspace.of(built).scratch.path
+        stack.callback(forget_loaded)
+        stack.callback(Workspace.release, built)
+        if storage.is_local(scratch):  # There, Beam's own temporary folder is cleared after a kill too.
+            os.rmdir(built.local_tempdir)
+            built.local_tempdir = tempfile.mkdtemp(dir=scratch)
+        yield built
 
 
-def execute(built: Any) -> None:
-    from corpusmill.transforms.plumbing import PROGRESS_FILE
-    from corpusmill.transforms.workspace import Workspace
-
-    with showing_progress(f"{Workspace.of(built).scratch.path}/{PROGRESS_FILE}"):
-        built.run().wait_until_finish()
-
-
-def _choose_runner(flags: list[str]) -> tuple[Any, Any]:
+def checked_options(flags: Sequence[str], paths: Sequence[str] = ()) -> tuple[str, Any]:
+    """The runner's name and Beam's options, if the flags are good and its workers can reach `paths`."""
+    _import_quietly("corpusmill.transforms.workspace")
     from apache_beam.options.pipeline_options import PipelineOptions
 
     from corpusmill.transforms.workspace import runner_name, usable_cores
 
-    for flag in flags:
-        if flag.startswith("--") and flag.partition("=")[0] not in beam_flags():
+    given = [flag.partition("=")[0] for flag in flags if flag.startswith("--")]
+    for flag in given:
+        if flag not in beam_flags(flag):
             raise UsageError(f"{flag} is not a flag of Beam. Check its spelling.")
-    name = runner_name(PipelineOptions(flags))
-    # Later flags win, so the defaults go first.
-    defaults = {"direct": [f"--direct_num_workers={usable_cores()}"], "dask": ["--dask_partition_size=1"]}
-    options = PipelineOptions([*defaults.get(name, []), *flags])
-    if name == "direct":
-        return options, _local_runner(options)
-    return options, "apache_beam.runners.dask.dask_runner.DaskRunner" if name == "dask" else None
+        if flag.startswith("--s3_"):
+            raise UsageError(f"{flag} has no effect. Configure S3 by the AWS_ environment variables or a role.")
+    with contextlib.redirect_stderr(io.StringIO()) as complaint:
+        try:
+            name = runner_name(PipelineOptions(list(flags))) if flags else "direct"
+            # Later flags win, so the defaults go first.
+            defaults = [f"--direct_num_workers={usable_cores()}"] if name == "direct" else []
+            if name == "dask":
+                _import_dask()
+                defaults += [] if "--dask_npartitions" in given else ["--dask_partition_size=1"]
+            options = PipelineOptions([*defaults, *flags])
+            values = options.get_all_options() if flags else {}
+        except SystemExit:
+            raise UsageError(f"{complaint.getvalue().rpartition('error: ')[2].strip()}.") from None
+    for size in ("direct_num_workers", "block_bytes", "partition_rows"):
+        if (values.get(size) or 0) < 0:
+            raise UsageError(f"--{size} cannot be {values[size]}. Give a positive number.")
+    if name != "direct":
+        from apache_beam.runners.runner import create_runner
+
+        from corpusmill.pipelines.clusters import check_paths
+
+        try:
+            create_runner(f"{_DASK}.DaskRunner" if name == "dask" else values["runner"])
+        except (ValueError, ImportError) as error:
+            raise UsageError(str(error)) from None
+        check_paths(name, values, paths)
+    return name, options
+
+
+def execute(built: Any) -> Any:
+    """Run a prepared pipeline to its end, and give Beam's result."""
+    from apache_beam.options.pipeline_options import DirectOptions
+
+    from corpusmill.transforms.plumbing import PROGRESS_FILE
+    from corpusmill.transforms.workspace import Workspace
+
+    workspace = Workspace.of(built)
+    with showing_progress(f"{workspace.scratch.path}/{PROGRESS_FILE}"), contextlib.ExitStack() as stack:
+        if workspace.runner != "direct":
+            return _execute_elsewhere(built, workspace.runner)
+        if built.options.view_as(DirectOptions).direct_running_mode != "in_memory":
+            from corpusmill.pipelines.processes import worker_processes
+
+            stack.enter_context(worker_processes())
+        return built.run()
+
+
+def _execute_elsewhere(built: Any, runner: str) -> Any:
+    result = None
+    try:
+        result = built.run(test_runner_api=False)
+        result.wait_until_finish()
+        return result
+    except KeyboardInterrupt:
+        if result is not None:
+            with contextlib.suppress(Exception):
+                result.cancel()
+        raise
+    except Exception as error:
+        # With no result, it was the submission that failed, and an OSError is not about storage.
+        known = explain(error) if result is not None else None
+        reason = (str(error).strip() or type(error).__name__)[-_LONGEST_MESSAGE:]
+        raise known or RunError(f"The {runner} runner failed: {reason}\nCheck the cluster, and its log.") from None
+    finally:
+        if runner == "dask" and result is not None:
+            result.client.close()
+
+
+def _ship_package(runner: str, options: Any, paths: Sequence[str], stack: contextlib.ExitStack) -> None:
+    from apache_beam.options.pipeline_options import DebugOptions, SetupOptions
+
+    from corpusmill.pipelines.clusters import build_wheel, needs_wheel
+
+    # That list is made by running `pip freeze`, and may hold index URLs with passwords.
+    options.view_as(DebugOptions).add_experiment("disable_logging_submission_environment")
+    if needs_wheel(runner, values := options.get_all_options()):
+        wheel = build_wheel(stack.enter_context(tempfile.TemporaryDirectory()), [*paths, values["temp_location"] or ""])
+        options.view_as(SetupOptions).extra_packages = [*(values["extra_packages"] or ()), wheel]
 
 
 def _local_runner(options: Any) -> Any:

@@ -1,23 +1,31 @@
 """What a person sees: progress and errors on stderr, and the summary on stdout."""
 
 import contextlib
+import datetime
 import json
 import logging
+import re
 import sys
 import time
 from collections.abc import Iterator
 from typing import Any
 
+_LOGGER = logging.getLogger("corpusmill")
 _SECONDS_BETWEEN_LOG_LINES = 10
+_SECRETS = re.compile(
+    r"(?<=://)[^/\s]*(?=@)|(?<=[?&])[\w-]*(signature|credential|token|key|keyid)=[^&\s]+", re.IGNORECASE
+)
 _CONTROLS = {point: f"\\x{point:02x}" for point in (*range(32), *range(127, 160)) if point != 10}
 _CELL_WIDTH = 100
 
 
-def print_error(message: str) -> None:
-    print(f"corpusmill: {message.translate(_CONTROLS)}", file=sys.stderr)
+def fail(message: str, exit_code: int) -> int:
+    _LOGGER.error("%s", message, extra={"fields": {"exit_code": exit_code}})
+    return exit_code
 
 
 def print_summary(summary: dict[str, Any], *, as_json: bool) -> None:
+    _clear_progress()
     if as_json:
         print(json.dumps(summary, default=lambda value: value.to_pylist() if _is_table(value) else value.tolist()))
         return
@@ -62,30 +70,40 @@ def _print_table(table: Any) -> None:
 class _StderrHandler(logging.Handler):
     """Progress rewrites one line of a terminal. In a log file it adds a line now and then."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._last_progress = time.monotonic()
+    def __init__(self, *, as_json: bool) -> None:
+        super().__init__(logging.DEBUG if as_json else logging.INFO)
+        self._as_json, self._last_line = as_json, time.monotonic()
 
     def emit(self, record: logging.LogRecord) -> None:
-        is_progress = record.name == "corpusmill.progress"
-        if sys.stderr.isatty():
-            print(f"\r\033[K{record.getMessage()}", end="" if is_progress else "\n", file=sys.stderr, flush=True)
-        elif not is_progress or time.monotonic() - self._last_progress >= _SECONDS_BETWEEN_LOG_LINES:
-            self._last_progress = time.monotonic()
-            print(record.getMessage(), file=sys.stderr, flush=True)
+        is_progress, message = record.name == "corpusmill.progress", _SECRETS.sub("***", record.getMessage())
+        if self._as_json:
+            moment = datetime.datetime.fromtimestamp(record.created, datetime.UTC).isoformat(timespec="milliseconds")
+            fields = getattr(record, "fields", {})
+            line = json.dumps({"time": moment, "severity": record.levelname, "message": message, **fields})
+        else:
+            line = ("corpusmill: " if record.levelno >= logging.ERROR else "") + message.translate(_CONTROLS)
+        if sys.stderr.isatty() and not self._as_json:
+            print(f"\r\033[K{line}", end="" if is_progress else "\n", file=sys.stderr, flush=True)
+        elif not is_progress or time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LOG_LINES:
+            self._last_line = time.monotonic()
+            print(line, file=sys.stderr, flush=True)
 
 
 @contextlib.contextmanager
-def logging_to_stderr() -> Iterator[None]:
+def logging_to_stderr(*, as_json: bool = False) -> Iterator[None]:
     """Show corpusmill's own log. Beam's is dropped: it repeats each failure with tracebacks."""
-    logger, handler, silence = logging.getLogger("corpusmill"), _StderrHandler(), logging.NullHandler()
-    logger.setLevel(logging.INFO)
-    logger.addHandler(handler)
+    handler, silence = _StderrHandler(as_json=as_json), logging.NullHandler()
+    _LOGGER.setLevel(logging.DEBUG)
+    _LOGGER.addHandler(handler)
     logging.getLogger().addHandler(silence)
     try:
         yield
     finally:
-        logger.removeHandler(handler)
+        _LOGGER.removeHandler(handler)
+        _LOGGER.setLevel(logging.NOTSET)
         logging.getLogger().removeHandler(silence)
-        if sys.stderr.isatty():
-            print("\r\033[K", end="", file=sys.stderr)
+
+
+def _clear_progress() -> None:
+    if sys.stderr.isatty():
+        print("\r\033[K", end="", file=sys.stderr, flush=True)

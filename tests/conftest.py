@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 from corpusmill.pipelines import cli
 
 # Cloud clients must never look for a metadata server.
-os.environ |= {"NO_GCE_CHECK": "true", "AWS_EC2_METADATA_DISABLED": "true"}
+os.environ |= {"NO_GCE_CHECK": "true", "AWS_EC2_METADATA_DISABLED": "true", "GCSFS_NO_TELEMETRY": "true"}
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )

@@ -9,6 +9,7 @@ from corpusmill.core import storage
 from corpusmill.core.artifact.manifest import Manifest
 from corpusmill.core.artifact.parts import Part
 from corpusmill.core.artifact.sink import Sink
+from corpusmill.core.reading.ledger import settle
 from corpusmill.transforms.plumbing import Gather, Process
 from corpusmill.transforms.workspace import Workspace
 
@@ -70,7 +71,8 @@ class WriteArtifact(beam.PTransform):
         def commit(values: list[Any]) -> Iterator[None]:
             if sink.result() is None:
                 results = Results(values, sink)
-                sink.commit(summarize(results), results.details)
+                left_out = settle(scratch, sink.write)
+                sink.commit(summarize(results) | left_out, results.details)
             yield None
 
         rest = tuple(source | f"write {number}" >> Process(write) for number, source in enumerate(sources))

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from corpusmill.core.errors import CorpusmillError, InputError, RunError, UsageError
 
 _KINDS = {kind.exit_code: kind for kind in (RunError, UsageError, InputError)}
+_CLOUD_CLIENTS = ("aiobotocore", "aiohttp", "botocore", "fsspec", "gcsfs", "google.api_core", "google.auth")
 _MARK = re.compile(r"\[corpusmill (\d) ([0-9a-f]*)\]")
 
 
@@ -20,6 +21,8 @@ def explain(error: BaseException) -> CorpusmillError | None:
     if isinstance(error, MemoryError):
         return RunError("A worker ran out of memory. Use fewer workers (--direct_num_workers) or a larger machine.")
     if not isinstance(error, OSError):
+        if type(error).__module__.startswith(_CLOUD_CLIENTS):
+            return RunError(f"Storage failed: {error}. Check the URL, the credentials and the network, and run again.")
         return None
     place = f" at {error.filename}" if error.filename else ""
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
@@ -32,13 +35,29 @@ def explain(error: BaseException) -> CorpusmillError | None:
 
 
 @contextlib.contextmanager
+def explaining() -> Iterator[None]:
+    """In the driver: raise a user's error in place of whatever carried it."""
+    try:
+        yield
+    except Exception as error:
+        if (known := explain(error)) is None or known is error:
+            raise
+        raise known from None
+
+
+def marked(error: CorpusmillError) -> CorpusmillError:
+    """The error with a mark that survives any runner's quoting."""
+    encoded = str(error).encode(errors="replace").hex()
+    return type(error)(f"{error} [corpusmill {error.exit_code} {encoded}]")
+
+
+@contextlib.contextmanager
 def marking_failures() -> Iterator[None]:
-    """In a worker: add to a user's error a mark that survives any runner's quoting."""
+    """In a worker: mark a user's error."""
     try:
         yield
     except Exception as error:
         known = None if _MARK.search(str(error)) else explain(error)
         if known is None:
             raise
-        encoded = str(known).encode(errors="replace").hex()
-        raise type(known)(f"{known} [corpusmill {known.exit_code} {encoded}]") from error
+        raise marked(known) from error

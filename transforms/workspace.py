@@ -13,12 +13,13 @@ from corpusmill.core.scratch import Scratch, claim_scratch
 
 
 class WorkOptions(PipelineOptions):
-    """Sizes of work. They change speed and memory, and never the result."""
+    """How work is sized and placed. These never change the result."""
 
     @classmethod
     def _add_argparse_args(cls, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("--block_bytes", type=int, help="Bytes of text in one block.")
         parser.add_argument("--partition_rows", type=int, help="Rows that one worker sorts at a time.")
+        parser.add_argument("--shared_filesystem", action="store_true", help="Workers see this machine's folders.")
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,18 @@ class Workspace:
         release: Callable[[], None] = pipeline.corpusmill[1]
         release()
 
+    @staticmethod
+    def keep(pipeline: Any) -> None:
+        """Leave the scratch folder, for a pipeline that will run when this process has ended."""
+        pipeline.corpusmill[1].detach()
+
     def block_bytes(self, corpus_bytes: int, *, smallest: int = 1 << 18, largest: int = 1 << 23) -> int:
         """A size that gives every worker the same number of blocks, and several if the corpus allows."""
         rounds = max(2, -(-corpus_bytes // (largest * self.workers)))
         return self.fixed_block_bytes or max(smallest, -(-corpus_bytes // (rounds * self.workers)))
 
     def partition_rows(self, rows: int) -> int:
-        """Small partitions sort within the cache. They grow with the input, since blocks x partitions pieces are made."""
+        """Small partitions sort within the cache. They grow with the input, as blocks x partitions pieces are made."""
         return self.fixed_partition_rows or min(max(1 << 20, int((rows << 15) ** 0.5)), 1 << 23)
 
 

@@ -43,6 +43,8 @@ class Manifest(msgspec.Struct, kw_only=True):
     run: str = ""
     seconds: float = 0
     settings: dict[str, Any] = {}
+    given: list[str] = []
+    """The settings that were given rather than left out. Some of those are then taken from an input."""
     text: dict[str, Any] | None = None
     """How text was tokenised, which a model repeats on new text."""
     inputs: list[Fingerprint] = []

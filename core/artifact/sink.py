@@ -1,8 +1,10 @@
 """Writing an artifact: workers stage their parts, and one commit makes them the folder's content.
 
 Each staged file leaves a receipt in scratch, so a part written twice counts once and a half-written one not at all.
+Every file's name holds its run, so no run overwrites another's. Of two runs on one output, the first to commit wins.
 """
 
+import collections
 import contextlib
 import ctypes
 import importlib.metadata
@@ -10,7 +12,9 @@ import os
 import sys
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -18,12 +22,13 @@ import msgspec
 import xxhash
 
 from corpusmill.core import storage
+from corpusmill.core.artifact.folder import STAGING, beside, is_unfinished, names_in, refuse_foreign, strays
 from corpusmill.core.artifact.manifest import MANIFEST, File, Manifest, Table, find_manifest
 from corpusmill.core.artifact.parts import Part, encode_part
-from corpusmill.core.errors import RunError, UsageError
-from corpusmill.core.scratch import Scratch, discard_folder, lock_folder
+from corpusmill.core.errors import RunError
+from corpusmill.core.scratch import Scratch, discard_folder
 
-_STAGING = ".staging-"
+_REQUESTS_AT_ONCE = 16
 
 
 class Sink:
@@ -33,12 +38,14 @@ class Sink:
         self.path = path and (os.path.realpath(path) if storage.is_local(path) else path)
         self.run, self.started = uuid.uuid4().hex[:12], time.time()
         self.manifest = msgspec.structs.replace(manifest, run=self.run)
-        self._staging = f"{self.path}/{_STAGING}{self.run}"
+        self._staging = f"{self.path}/{STAGING}{self.run}"
         self._receipts = f"{scratch.path}/receipts-{self.run}"
         self._result = f"{scratch.path}/result-{self.run}"
         storage.make_folder(self._receipts)
         if self.path:
             refuse_foreign(self.path)
+            self._earlier_stamp = storage.stamp(f"{self.path}/{MANIFEST}")
+            self._earlier_run = earlier.run if (earlier := find_manifest(self.path)) else None
             if storage.is_local(self.path):
                 os.makedirs(self._staging)
 
@@ -48,23 +55,29 @@ class Sink:
             self._stage(name, encode_part(part), part.table, part.index, len(part.rows))
 
     def attach(self, name: str, content: bytes) -> None:
-        """Keep a file that is not a table, at the relative path `name`."""
+        """Keep a file that is not a table, at the relative path `name`, whose first part must end in `-{run}`."""
         if self.path:
             self._stage(name, content, "", 0, 0)
 
     def tables(self) -> dict[str, Table]:
         """What has been written so far. Attachments are listed under the empty name."""
         receipts = (info.path.rpartition("/")[2].split(",") for info in storage.find(self._receipts))
-        found = {
-            (table, int(index), unquote(name)): File(unquote(name), int(rows), int(size), digest)
-            for table, index, name, rows, size, digest in (fields for fields in receipts if len(fields) == 6)
-        }
+        found = collections.defaultdict(list)
+        for table, index, name, rows, size, digest in (fields for fields in receipts if len(fields) == 6):
+            found[table, int(index), name].append(File(unquote(name), int(rows), int(size), digest))
         tables: dict[str, Table] = {}
-        for (name, _, _), file in sorted(found.items()):
+        for (name, _, _), versions in sorted(found.items()):
+            file = self._surviving(versions) if versions[1:] else versions[0]
             table = tables.setdefault(name, Table(0, []))
             table.rows += file.rows
             table.files.append(file)
         return tables
+
+    def _surviving(self, versions: list[File]) -> File:
+        """A repeated bundle may encode the same rows in other bytes."""
+        place = next(filter(storage.exists, (f"{root}/{versions[0].path}" for root in (self._staging, self.path))))
+        digest = xxhash.xxh3_64_hexdigest(storage.read_bytes(place))
+        return next(file for file in versions if file.xxh3 == digest)
 
     def result(self) -> Manifest | None:
         """The manifest that this run committed, if it has."""
@@ -84,17 +97,20 @@ class Sink:
             attachments=tables.pop("", Table(0, [])).files,
             tables=tables,
         )
-        if self.path:
-            refuse_foreign(self.path)
-            storage.write_file(f"{self._staging}/{MANIFEST}", [manifest.encode()])
-            earlier = find_manifest(self.path)
-            if not self._exchange_folders(self.path, earlier):
-                self._move_in(self.path, manifest, earlier)
-        storage.write_file(self._result, [manifest.encode()])
+        if self.path and not self._exchange_folders(self.path, manifest):
+            self._move_in(self.path, manifest)
+        with contextlib.suppress(*([OSError] if self.path else [])):  # The manifest already says it.
+            storage.write_file(self._result, [manifest.encode()])
 
     def abandon(self) -> None:
+        """End the run, however it went."""
         if self.path:
             discard_folder(self._staging)
+            # A commit that was cut short after its manifest leaves the earlier artifact's files.
+            with contextlib.suppress(Exception):
+                if self._earlier_run and (current := find_manifest(self.path)) and current.run == self.run:
+                    left = strays(names_in(self.path), current)
+                    _remove_all(self.path, [name for name in left if self._earlier_run in name])
 
     def _stage(self, name: str, content: Any, table: str, index: int, rows: int) -> None:
         _make_parents(self._staging, name)
@@ -102,104 +118,79 @@ class Sink:
         receipt = (table, index, quote(name, safe=""), rows, len(content), xxhash.xxh3_64_hexdigest(content))
         storage.write_file(f"{self._receipts}/{','.join(map(str, receipt))}", [])
 
-    def _exchange_folders(self, path: str, earlier: Manifest | None) -> bool:
+    def _exchange_folders(self, path: str, manifest: Manifest) -> bool:
         """Swap the staged folder with the target in one step, so that even `table/*.parquet` is never a mixture.
 
         Not possible on an object store or a mount point, and not wanted where the user keeps other files or stands.
         """
         if not storage.is_local(path) or sys.platform != "linux" or f"{os.getcwd()}/".startswith(f"{path}/"):
             return False
+        earlier = find_manifest(path)
         ours = {MANIFEST, *(file.path for file in earlier.files())} if earlier else set()
-        if any(name not in ours and not name.startswith(_STAGING) for name in _names(path)):
+        if storage.stamp(f"{path}/{MANIFEST}") != self._earlier_stamp or not all(
+            name in ours or is_unfinished(name) for name in names_in(path)
+        ):
             return False
-        beside = f"{_beside(path)}{self.run}"
+        storage.write_file(f"{self._staging}/{MANIFEST}", [manifest.encode()])
+        staged = f"{beside(path)}{self.run}"
         try:
             os.chmod(self._staging, os.stat(path).st_mode)
-            os.rename(self._staging, beside)
+            os.rename(self._staging, staged)
         except OSError:
             return False
         current_folder, exchange = -100, 2
         if ctypes.CDLL(None).renameat2(
-            current_folder, os.fsencode(beside), current_folder, os.fsencode(path), exchange
+            current_folder, os.fsencode(staged), current_folder, os.fsencode(path), exchange
         ):
-            os.rename(beside, self._staging)
+            os.rename(staged, self._staging)
             return False
-        storage.remove(beside)
+        storage.remove(staged)
         return True
 
-    def _move_in(self, path: str, manifest: Manifest, earlier: Manifest | None) -> None:
-        """Move the parts in beside the earlier ones, under names of their own. Writing the manifest is the commit."""
-        staged = set(_names(self._staging))
-        for file in manifest.files():
-            if file.path in staged or not storage.exists(f"{path}/{file.path}"):
-                _make_parents(path, file.path)
-                storage.move(f"{self._staging}/{file.path}", f"{path}/{file.path}")
-        storage.write_file(f"{path}/{MANIFEST}", [manifest.encode()])
-        for name in (
-            {file.path for file in earlier.files()} - {file.path for file in manifest.files()} if earlier else ()
-        ):
-            if ".." not in name.split("/"):
-                storage.remove(f"{path}/{name}")
-        storage.remove(self._staging)
+    def _move_in(self, path: str, manifest: Manifest) -> None:
+        """Move the files in beside the earlier ones. Writing the manifest is the commit."""
+        refuse_foreign(path)
+        own, earlier = [file.path for file in manifest.files()], find_manifest(path)
+
+        def move(name: str) -> None:
+            _make_parents(path, name)
+            try:
+                storage.move(f"{self._staging}/{name}", f"{path}/{name}")
+            except FileNotFoundError:
+                if not storage.exists(f"{path}/{name}"):  # An earlier attempt at this commit may have moved it.
+                    raise
+
+        try:
+            _for_each(move, own)
+            # Listed before the commit, every other run's file here is of a run that this commit defeats.
+            names = names_in(path)
+            won = storage.write_if_unchanged(f"{path}/{MANIFEST}", manifest.encode(), self._earlier_stamp)
+        except OSError:
+            if storage.stamp(f"{path}/{MANIFEST}") == self._earlier_stamp:
+                # On an object store a write that seemed to fail may still arrive, and must then find its files.
+                _remove_all(path, own if storage.is_local(path) else [])
+                raise
+            won = False
+        if won:
+            replaced = {*strays(names, manifest), *strays(names, earlier), *filter(is_unfinished, names)}
+            replaced |= {file.path for file in earlier.files()} & set(names) if earlier else set()
+            _remove_all(path, replaced - set(own))
+        elif self.result() is None:
+            _remove_all(path, own)
+            raise RunError(f"Another run replaced {path} meanwhile, and its artifact stands. Run again if need be.")
 
 
-def refuse_foreign(path: str) -> None:
-    """Refuse a place that holds anything but an artifact, or what a killed first run left."""
-    if find_manifest(path) is None:
-        names = _names(path)
-        runs = tuple(
-            f"-{name.split('/')[0].removeprefix(_STAGING)}.parquet" for name in names if name.startswith(_STAGING)
-        )
-        if any(not name.startswith(_STAGING) and not name.endswith(runs) for name in names):
-            raise UsageError(
-                f"{path} exists and is not a corpusmill artifact. Give a new or empty folder as the output."
-            )
+def _for_each(action: Callable[[str], None], names: Iterable[str]) -> None:
+    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+        list(pool.map(action, names))
 
 
-@contextlib.contextmanager
-def hold_output(path: str | None) -> Iterator[None]:
-    """Keep other runs out of a local output folder, and clear what killed ones left there."""
-    if path is None or not storage.is_local(path):
-        yield
-        return
-    path = os.path.realpath(path)
-    refuse_foreign(path)
-    is_new = not os.path.exists(path)
-    os.makedirs(path, exist_ok=True)
-    lock = lock_folder(path)
-    if lock is None:
-        raise RunError(f"Another run is writing {path}. Wait for it to end, or give another output.")
-    try:
-        _clear_killed_runs(path)
-        yield
-    finally:
-        if is_new:
-            with contextlib.suppress(OSError):
-                os.rmdir(path)
-        os.close(lock)
-
-
-def _clear_killed_runs(path: str) -> None:
-    current = find_manifest(path)
-    kept = {file.path for file in current.files()} if current else set()
-    if any(name.startswith(_STAGING) for name in os.listdir(path)):
-        for name in _names(path):
-            if name not in kept and name.rpartition("/")[2].startswith("part-") and name.endswith(".parquet"):
-                storage.remove(f"{path}/{name}")
-    for prefix in (f"{path}/{_STAGING}", _beside(path)):
-        folder, start = os.path.split(prefix)
-        for name in os.listdir(folder):
-            if name.startswith(start) and len(name) == len(start) + 12:
-                storage.remove(f"{folder}/{name}")
-
-
-def _beside(path: str) -> str:
-    folder, name = os.path.split(path)
-    return f"{folder}/.{name}{_STAGING}"
-
-
-def _names(path: str) -> list[str]:
-    return [info.path[len(path) + 1 :] for info in storage.find(path)]
+def _remove_all(root: str, names: Collection[str]) -> None:
+    _for_each(lambda name: storage.remove(f"{root}/{name}"), names)
+    folders = {folder for name in names for folder in PurePosixPath(name).parents[:-1]}
+    for folder in sorted(folders, reverse=True) if storage.is_local(root) else ():
+        with contextlib.suppress(OSError):
+            os.rmdir(f"{root}/{folder}")
 
 
 def _make_parents(root: str, name: str) -> None:
