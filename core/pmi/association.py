@@ -25,7 +25,8 @@ class Weigher:
         _ratios(*cells, self._rows, self._columns, values)
         np.log2(values, out=values)
         if self._measure == "npmi":
-            values /= np.log2(self._total / cells.counts)
+            surprise = np.log2(self._total / cells.counts)
+            values = np.divide(values, surprise, out=np.ones_like(values), where=surprise > 0)
         weights = values.astype(np.float32)
         return np.maximum(weights, 0, out=weights) if self._measure == "ppmi" else weights
 
