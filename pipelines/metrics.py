@@ -1,6 +1,7 @@
 """`bleu`, `chrf`, `rouge`, `wer` and `f1`: align, take statistics per block, sum, and apply the formula."""
 
 import functools
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from corpusmill.core.errors import UsageError
@@ -14,6 +15,7 @@ from corpusmill.core.metrics.settings import (
     Sampling,
     WerSettings,
 )
+from corpusmill.core.reading.settings import Format, Reading
 from corpusmill.core.settings import Location, Locations
 from corpusmill.pipelines.job import Job, Summary
 
@@ -46,6 +48,14 @@ class _MetricJob(Sampling, Job):
     """Another system's output, for a paired test."""
     baseline_field: Name | None = None
     """The field that holds the other system's output: in the baseline's table, or else in HYP."""
+    format: Format | None = None
+    """The format of every input. By default, each file's name decides."""
+    encoding: str = "utf-8"
+    """Such as cp1252, utf-16 or shift-jis."""
+    separator: str | None = None
+    """The character between the cells of a CSV file. By default, the header shows it."""
+    quotes: bool | None = None
+    """Whether double quotes enclose cells. They do in CSV, and in TSV that uses them in no other way."""
 
     def metric(self) -> "Metric[Any]":
         raise NotImplementedError
@@ -69,11 +79,10 @@ class _MetricJob(Sampling, Job):
         systems = [Side(self.hyp, self.hyp_field, "--hyp-field")]
         if self.baseline or self.baseline_field:
             systems.append(Side(self.baseline or self.hyp, self.baseline_field or self.hyp_field, "--baseline-field"))
-        references = [
-            Side(path, field, "--ref-field") for path in self.ref or [self.hyp] for field in self.ref_field or [None]
-        ]
+        fields: Sequence[str | None] = self.ref_field or ()
+        references = [Side(path, field, "--ref-field") for path in self.ref or [self.hyp] for field in fields or [None]]
         self.scorer.check_references(len(references))
-        return lay_out(systems, references, self.id_field, self.text_unit)
+        return lay_out(systems, references, Reading.of(self), self.text_unit)
 
     def build(self, pipeline: Any, sink: "Sink") -> Any:
         from corpusmill.transforms.metrics import AlignSegments, ScoreSegments

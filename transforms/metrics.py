@@ -49,7 +49,7 @@ class AlignSegments(beam.PTransform):
 
     def expand(self, begin: Any) -> Any:
         block_bytes = Workspace.of(begin).block_bytes(self._size, smallest=1 << 20, largest=_BLOCK_BYTES)
-        if self._layout.id_field and len(self._layout.sources) > 1:
+        if self._layout.sources[0].reading.id_field and len(self._layout.sources) > 1:
             return self._by_id(begin, 1 + self._size // block_bytes)
         return self._by_position(begin, block_bytes)
 
@@ -78,7 +78,9 @@ class AlignSegments(beam.PTransform):
         def gather(key: int, values: list[tuple[int, pa.Table]]) -> Iterator[SegmentBlock | Mismatch]:
             inputs = [[rows for home, rows in values if home == place] for place in range(len(layout.sources))]
             joined, mismatches = join_by_id(inputs)
-            yield from mismatches or [SegmentBlock(key, 0, layout, joined)]
+            yield from mismatches
+            if joined:
+                yield SegmentBlock(key, 0, layout, joined)
 
         tables = tuple(self._rows(begin, place) for place in range(len(layout.sources)))
         return tables | beam.Flatten() | "score" >> Exchange(scatter, gather)
@@ -95,22 +97,25 @@ class AlignSegments(beam.PTransform):
             yield *entry[:3], Piece(len(rows), rows.nbytes, scratch.stow(rows).open)
 
         if source.unit == "line":
-            chunks = begin | f"read {place}" >> FindChunks(source.path, smallest=_PIECE_BYTES, largest=_PIECE_BYTES)
+            chunks = begin | f"read {place}" >> FindChunks(
+                source.path, source.reading, smallest=_PIECE_BYTES, largest=_PIECE_BYTES
+            )
             return chunks | f"count {place}" >> Process(count)
         return self._rows(begin, place) | f"stow {place}" >> Process(stow)
 
     def _rows(self, begin: Any, place: int) -> Any:
         """A source that needs parsing, as (place, file, position in the file, rows)."""
-        source, id_field = self._layout.sources[place], self._layout.id_field
+        source = self._layout.sources[place]
 
         def parse(task: Any) -> Iterator[tuple[int, str, int, pa.Table]]:
-            return ((place, chunk.file.path, chunk.line, table_rows(chunk, source, id_field)) for chunk in task[1])
+            return ((place, chunk.file.path, chunk.line, table_rows(chunk, source)) for chunk in task[1])
 
         def convert(block: Any) -> Iterator[tuple[int, str, int, pa.Table]]:
             yield place, block.name, block.index, item_rows(block.items, block.name)
 
         if source.unit == "row":
-            return begin | f"read {place}" >> FindChunks(source.path) | f"parse {place}" >> Process(parse)
+            find = FindChunks(source.path, source.reading, fields=source.wanted)
+            return begin | f"read {place}" >> find | f"parse {place}" >> Process(parse)
         from corpusmill.transforms.treebank import ReadTreebank
 
         blocks = begin | f"read {place}" >> ReadTreebank(source.path, functools.partial(read_tags, source))

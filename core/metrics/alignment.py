@@ -55,13 +55,13 @@ class Mismatch(NamedTuple):
 
 
 def located(columns: dict[str, pa.Array], file: str, lines: Longs) -> pa.Table:
-    """Rows that know where they came from."""
+    """Rows that know where they came from. `file` ends in what the `lines` count, as in "a.csv, line"."""
     files = pa.DictionaryArray.from_arrays(arrow(np.zeros(len(lines), np.int8)), as_strings([file]), safe=False)
     return pa.table({**columns, FILE: files, LINE: arrow(lines)})
 
 
 def place_of(rows: pa.Table, row: int) -> str:
-    return f"{rows[FILE][row].as_py()}, line {rows[LINE][row].as_py()}"
+    return f"{rows[FILE][row].as_py()} {rows[LINE][row].as_py()}"
 
 
 def plan_windows(inputs: Sequence[Sequence[Piece]], names: Sequence[str], block_bytes: int) -> Iterator[Window]:

@@ -38,6 +38,10 @@ class Resamples:
 class F1(F1Settings, Metric[Pairs]):
     many_references: ClassVar[bool] = False
 
+    @property
+    def takes_tags(self) -> bool:
+        return self.spans
+
     def measure(self, hypotheses: pa.Array, references: Sequence[pa.Array]) -> Pairs:
         if not self.spans:
             tabbed = pc.match_substring(predicted := pc.utf8_trim_whitespace(hypotheses), "\t")

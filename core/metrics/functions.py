@@ -76,7 +76,7 @@ def _tally(
     scorer.check_references(len(references))
     if any(isinstance(side, str) for side in (*systems, *references)):
         raise UsageError("A string was given in place of a list of segments. Put a single segment in a list.")
-    sides = [_segments(side, isinstance(scorer.metric, F1) and scorer.metric.spans) for side in (*systems, *references)]
+    sides = [_segments(side, scorer.metric.takes_tags) for side in (*systems, *references)]
     sides = [pa.chunked_array([side]) for side in sides]
     size = len(sides[0])
     for place, side in enumerate(sides):

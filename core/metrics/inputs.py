@@ -8,15 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from corpusmill.core import storage
-from corpusmill.core.arrays import arrow
+from corpusmill.core.arrays import arrow, numbers, whole
 from corpusmill.core.errors import InputError
 from corpusmill.core.metrics.alignment import ID, TEXT, Piece, ids_of, located, place_of
 from corpusmill.core.metrics.layout import Layout, Source
+from corpusmill.core.metrics.metric import Metric
 from corpusmill.core.metrics.scoring import Aligned, Scorer, Tally
 from corpusmill.core.metrics.segments import SegmentError, as_strings
-from corpusmill.core.reading.chunks import Chunk
+from corpusmill.core.reading.chunks import Chunk, load
 from corpusmill.core.reading.lines import count_lines
 from corpusmill.core.reading.plain import read_lines
 from corpusmill.core.text.interning import hash_strings
@@ -34,22 +35,27 @@ class SegmentBlock(NamedTuple):
     rows: Sequence[pa.Table]
 
     def score(self, scorer: Scorer, *, with_rows: bool) -> tuple[Tally, pa.Table | None]:
-        numbers = np.arange(self.start, self.start + len(self.rows[0]))
-        ids = ids_of(self.rows[0]) if self.layout.id_field else None
-        sides = (
-            [self.rows[place][column] for place, column in group]
-            for group in (self.layout.systems, self.layout.references)
-        )
-        aligned = Aligned(numbers.astype(np.uint64) if ids is None else hash_strings(ids), *sides)
+        positions = np.arange(self.start, self.start + len(self.rows[0]))
+        ids = ids_of(self.rows[0]) if ID in self.rows[0].column_names else None
         parts: list[pa.Table] = []
+
+        def sides(columns: Sequence[tuple[int, str]], several: bool) -> list[pa.ChunkedArray]:
+            found = (_sides(self.rows[place][name], scorer.metric, several=several) for place, name in columns)
+            return list(chain.from_iterable(found))
+
         try:
+            aligned = Aligned(
+                positions.astype(np.uint64) if ids is None else hash_strings(ids),
+                sides(self.layout.systems, several=False),
+                sides(self.layout.references, scorer.metric.many_references),
+            )
             tally = scorer.tally(aligned, parts if with_rows else None)
         except SegmentError as error:
             places = dict.fromkeys(place_of(rows, error.segment) for rows in self.rows)
             raise InputError(f"{' and '.join(places)}: {error}") from None
         if not with_rows:
             return tally, None
-        key = ("segment", arrow(numbers + 1)) if ids is None else ("id", ids)
+        key = ("segment", arrow(positions + 1)) if ids is None else ("id", ids)
         return tally, pa.concat_tables(parts).combine_chunks().add_column(0, *key)
 
 
@@ -60,14 +66,13 @@ def shard_order(path: str) -> tuple[list[Any], str]:
 
 def line_piece(chunk: Chunk) -> Piece:
     """Lines are only counted here. They are read where they are scored, so plain text is never copied to scratch."""
-    data = storage.read_range(chunk.place, chunk.start, chunk.end - chunk.start)
-    newlines, cut = count_lines(data)
-    return Piece(newlines + (cut < len(data)), len(data), functools.partial(_line_rows, chunk))
+    data = load([chunk])[0]
+    return Piece(count_lines(data)[0], len(data), functools.partial(_line_rows, chunk))
 
 
 def _line_rows(chunk: Chunk) -> pa.Table:
     block = read_lines(0, [chunk], keep_blank=True)
-    return located({TEXT: block.sentences}, chunk.file.path, block.documents.lines)
+    return located({TEXT: block.sentences}, f"{chunk.file.path}, line", block.documents.lines)
 
 
 def read_tags(source: Source, lines: Iterable[str], path: str) -> Iterator[Item]:
@@ -88,8 +93,40 @@ def read_tags(source: Source, lines: Iterable[str], path: str) -> Iterator[Item]
 
 def item_rows(items: Sequence[Item], file: str) -> pa.Table:
     lines, texts = zip(*items, strict=True)
-    return located({TEXT: as_strings(texts)}, file, np.array(lines))
+    return located({TEXT: as_strings(texts)}, f"{file}, line", np.array(lines))
 
 
-def table_rows(chunk: Chunk, source: Source, id_field: str | None) -> pa.Table:
-    raise NotImplementedError(ID)
+def table_rows(chunk: Chunk, source: Source) -> pa.Table:
+    """Every field becomes a list, so that chunks agree in type whether or not some row of theirs has one."""
+    from corpusmill.core.reading.documents import read_columns
+
+    table, lines = read_columns(chunk, source.wanted)
+    columns, singles = {}, arrow(np.arange(len(table) + 1))
+    for field in source.fields:
+        values = whole(table[field])
+        columns[field] = (
+            values if pa.types.is_large_list(values.type) else pa.LargeListArray.from_arrays(singles, values)
+        )
+    if name := source.reading.id_field:
+        columns[ID] = whole(table[name])
+        if pa.types.is_large_list(columns[ID].type):
+            raise InputError(f"{chunk.file.path} has lists in {name!r}. Give a field of strings or numbers as the id.")
+    return located(columns, f"{chunk.file.path}, {chunk.layout.unit}", lines)
+
+
+def _sides(column: pa.ChunkedArray, metric: Metric[Any], *, several: bool) -> list[pa.ChunkedArray]:
+    """A list in a table is a sentence's tags, or else `several` references."""
+    if not pa.types.is_large_list(column.type):
+        return [column]
+    lists = whole(column)
+    if metric.takes_tags:
+        return [pa.chunked_array([pc.binary_join(lists, as_strings([" "])[0])])]
+    offsets = numbers(lists.offsets)
+    lengths = np.diff(offsets)
+    if (lengths == 1).all():
+        return [pa.chunked_array([lists.flatten()])]
+    if not several and lengths.max() > 1:
+        raise SegmentError("A field holds a list where one text is needed. Give another field.", (lengths > 1).argmax())
+    values = pa.concat_arrays([lists.values, as_strings([None])])
+    places = (np.where(lengths > n, offsets[:-1] + n, len(values) - 1) for n in range(max(lengths.max(), 1)))
+    return [pa.chunked_array([values.take(arrow(chosen))]) for chosen in places]

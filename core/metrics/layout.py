@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from corpusmill.core.errors import UsageError
 from corpusmill.core.metrics.alignment import TEXT
 from corpusmill.core.reading.files import list_files
+from corpusmill.core.reading.settings import Reading
 
 Unit = Literal["line", "row", "sentence", "word"]
 _COLUMN_FILE = re.compile(r"\.(conll\w*|bio|bioes|iob2?|iobes)(\.\w+)?$", re.IGNORECASE)
@@ -31,6 +32,12 @@ class Source(NamedTuple):
     path: str
     unit: Unit
     fields: tuple[str, ...]
+    reading: Reading
+
+    @property
+    def wanted(self) -> list[str]:
+        """The fields, and the id's."""
+        return list(dict.fromkeys(filter(None, (*self.fields, self.reading.id_field))))
 
 
 class Layout(NamedTuple):
@@ -39,7 +46,6 @@ class Layout(NamedTuple):
     sources: Sequence[Source]
     systems: Sequence[tuple[int, str]]
     references: Sequence[tuple[int, str]]
-    id_field: str | None
 
     @property
     def names(self) -> list[str]:
@@ -49,24 +55,27 @@ class Layout(NamedTuple):
 def lay_out(
     systems: Sequence[Side],
     references: Sequence[Side],
-    id_field: str | None = None,
+    settings: Reading | None = None,
     text_unit: Callable[[str], Unit] = lambda path: "line",
 ) -> Layout:
     """Paths are absolute. `text_unit` says what a segment is in an input that is not a table."""
     sides, sources, columns = [*systems, *references], list[Source](), []
     for path, field, flag in sides:
-        unit = "row" if _is_table(path) else text_unit(path)
+        is_table, reading = _reading(path, settings or Reading())
+        unit = "row" if is_table else text_unit(path)
+        if unit in ("sentence", "word") and reading.encoding != "utf-8":
+            raise UsageError(f"{path} is a column file, which must be UTF-8. Convert it, and omit --encoding.")
         if unit == "row" and not field:
-            raise UsageError(f"{path} is a table. Give {flag}, to say which of its fields to read.")
+            raise UsageError(f"{path} is a table. Give {flag}, to say which field to read, or --format text.")
         if unit == "line" and field:
-            raise UsageError(f"{path} is read as lines of text, which have no field {field!r}. Omit {flag}.")
-        if unit != "row" and id_field:
+            raise UsageError(f"{path} is read as lines of text, which have no fields. Omit {flag}, or give --format.")
+        if unit != "row" and reading.id_field:
             raise UsageError(f"{path} is not a table, so it has no ids. Omit --id-field to align by position.")
         fields = [side.field for side in sides if side.path == path] if unit == "row" else [field]
-        source = Source(path, unit, tuple(dict.fromkeys(filter(None, fields))))
+        source = Source(path, unit, tuple(dict.fromkeys(filter(None, fields))), reading)
         sources += [source] * (source not in sources)
         columns.append((sources.index(source), field if field and unit == "row" else TEXT))
-    return Layout(sources, columns[: len(systems)], columns[len(systems) :], id_field)
+    return Layout(sources, columns[: len(systems)], columns[len(systems) :])
 
 
 def is_column_file(path: str, *, spans: bool) -> bool:
@@ -81,5 +90,12 @@ def is_column_file(path: str, *, spans: bool) -> bool:
     return 2 * sum(bool(_TAG.fullmatch(row[0])) for row in rows) <= len(rows)
 
 
-def _is_table(path: str) -> bool:
-    return False
+def _reading(path: str, given: Reading) -> tuple[bool, Reading]:
+    """Whether the input is a table, and those of the settings that apply to it."""
+    formats = {given.format_of(file.path) for file in list_files([path])}
+    if "wiki" in formats:
+        raise UsageError(f"{path} is XML, which is not read as segments. Extract the text, or give --format text.")
+    if "text" in formats and len(formats) > 1:
+        raise UsageError(f"{path} holds both tables and other files. Give a glob in quotes that matches one sort.")
+    unused = {"separator": None, "quotes": None} if formats.isdisjoint({"csv", "tsv"}) else {}
+    return "text" not in formats, given.model_copy(update=unused)

@@ -18,6 +18,11 @@ class Metric(ABC, Generic[Statistics]):
 
     many_references: ClassVar[bool] = True
 
+    @property
+    def takes_tags(self) -> bool:
+        """Whether a segment is a sentence's tags, which may come as a list."""
+        return False
+
     @abstractmethod
     def measure(self, hypotheses: pa.Array, references: Sequence[pa.Array]) -> Statistics:
         """The statistics of each segment. Every segment has a hypothesis and at least one reference."""
