@@ -1,138 +1,108 @@
-"""Cutting files into chunks of whole lines, each of which knows the number of its first line.
+"""Chunks: small references to whole records of a file, which any worker can load."""
 
-Workers `scan` the files in parallel: a big plain file by byte range, a compressed one as a stream into scratch, from
-where all workers can share it. One worker then `plan`s the chunks from the line ends that the scans found.
-"""
-
-import itertools
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from corpusmill.core import storage
 from corpusmill.core.arrays import Bytes, view
 from corpusmill.core.errors import InputError
 from corpusmill.core.reading import compression
 from corpusmill.core.reading.files import SourceFile
-from corpusmill.core.reading.lines import count_lines
-from corpusmill.core.scratch import Scratch
+from corpusmill.core.reading.settings import Format
 
-Item = TypeVar("Item")
 RECORD_LIMIT = 1 << 30
-_FILES_PER_TASK = 1000
+_NOT_TEXT = {
+    rb"\xff\xfe|\xfe\xff|(?!\0{12})(?:(?:.[\0-\6]){6}|(?:[\0-\6].){6})": "UTF-16. Give --encoding utf-16, or utf-16-le",
+    rb"\x1f\x8b\x08": "compressed with gzip. End its name in .gz",
+    rb"BZh[1-9]1AY&SY": "compressed with bzip2. End its name in .bz2",
+    rb"\xfd7zXZ\0": "compressed with xz. End its name in .xz",
+    rb"\x28\xb5\x2f\xfd": "compressed with zstd. End its name in .zst",
+    rb"PAR1\x15": "Parquet. Give --format parquet",
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "a zip archive or an Office file. Unpack it, or save it as text or CSV",
+    rb"[^\n]{100}[0-7 \0]{48}.{109}ustar": "a tar archive. Unpack it",
+    rb"%PDF-\d": "a PDF. Save it as text",
+    rb"[^\n\r]*+\r[^\n]+\Z": "text whose lines end in CR alone. Save it with LF or CRLF line ends",
+}
+_NOT_TEXT_PATTERN = re.compile(b"|".join(b"(%s)" % pattern for pattern in _NOT_TEXT), re.DOTALL)
 
 
-class Span(NamedTuple):
-    """The bytes `start : end` of the file at `position` among the inputs."""
+class Layout(NamedTuple):
+    """What a file's beginning says about all its chunks."""
 
-    position: int
-    file: SourceFile
+    format: Format
+    unit: str = "line"
+    """What its records are numbered by."""
+    names: tuple[str, ...] = ()
+    """A table's columns; a wiki's names for files and categories."""
+    skip: int = 0
+    """The lines up to a table's first row; the bytes before a JSON array."""
+    separator: str = ""
+    quotes: bool = False
+
+
+class Extent(NamedTuple):
+    """`size` bytes of text: the range `start : end` of `place`, as zstd if `packed`. In Parquet, of row groups."""
+
+    place: str
     start: int
     end: int
-
-
-class Scanned(NamedTuple):
-    """A span that lies in `place`, has `newlines`, and whose whole lines end at `cut`."""
-
-    span: Span
-    place: str
-    newlines: int
-    cut: int
+    size: int
+    packed: bool = False
 
 
 class Chunk(NamedTuple):
-    """Whole lines of `file`, the first of which is number `line`. They are the bytes `start : end` of `place`."""
+    """Whole records of `file`, which begin on line, or row, number `line`."""
 
     file: SourceFile
-    place: str
-    start: int
-    end: int
+    layout: Layout
+    extents: tuple[Extent, ...]
     line: int
+    first: bool
+    last: bool
+
+    @property
+    def size(self) -> int:
+        return sum(extent.size for extent in self.extents)
+
+    def where(self, line: int) -> str:
+        return f"{self.file.path}, {self.layout.unit} {line}"
 
 
 def text_size(file: SourceFile) -> int:
     return file.size * (compression.EXPANSION if compression.codec_of(file.path) else 1)
 
 
-def scan_tasks(files: Sequence[SourceFile], block_bytes: int) -> Iterator[list[Span]]:
-    spans = (
-        Span(position, file, start, end)
-        for position, file in enumerate(files)
-        for start, end in _even_ranges(file.size, file.size if compression.codec_of(file.path) else block_bytes)
-    )
-    return _pack(((span, span.end - span.start) for span in spans), block_bytes)
+def load(chunks: Sequence[Chunk]) -> tuple[Bytes, list[int]]:
+    """The chunks' text laid end to end, each ending in LF, and their offsets."""
+    data, bounds = np.empty(sum(chunk.size + 1 for chunk in chunks), np.uint8), [0]
+    for chunk in chunks:
+        end = bounds[-1]
+        for place, start, stop, size, packed in chunk.extents:
+            if packed:
+                frame = storage.read_range(place, start, stop - start)
+                data[end : end + size] = view(pa.decompress(frame, size, "zstd"))
+            else:
+                storage.read_into(place, start, data[end : end + size])
+            end += size
+        if chunk.first:
+            require_text(chunk.file.path, data[bounds[-1] : end][: 1 << 16].tobytes())
+        data[end] = 10
+        bounds.append(end + int(end > bounds[-1] and data[end - 1] != 10))
+    return data[: bounds[-1]], bounds
 
 
-def scan(spans: Sequence[Span], block_bytes: int, scratch: Scratch) -> Iterator[Scanned]:
-    compressed = [span for span in spans if compression.codec_of(span.file.path)]
-    if compressed:
-        yield from _decompress(compressed, block_bytes, scratch.new_file())
-    for span in spans:
-        if span.end - span.start < span.file.size:
-            yield _scanned(span, span.file.path, storage.read_range(span.file.path, span.start, span.end - span.start))
-        elif not compression.codec_of(span.file.path):
-            yield Scanned(span, span.file.path, 0, span.end)
+def require_text(path: str, head: bytes) -> None:
+    """Refuse a file whose first bytes show that reading it as lines would give nonsense."""
+    if found := _NOT_TEXT_PATTERN.match(head):
+        raise InputError(f"{path} seems to be {list(_NOT_TEXT.values())[(found.lastindex or 1) - 1]}.")
 
 
-def plan(scans: Iterable[Scanned], block_bytes: int) -> Iterator[list[Chunk]]:
-    """The chunks of each block, in corpus order. Small files share a block."""
-    return _pack(((chunk, chunk.end - chunk.start) for chunk in _chunks(sorted(scans))), block_bytes)
-
-
-def _chunks(scans: list[Scanned]) -> Iterator[Chunk]:
-    start = line = 0
-    for number, (span, place, newlines, cut) in enumerate(scans):
-        if number == 0 or scans[number - 1].span.position != span.position:
-            start, line = span.start, 1
-        if number + 1 == len(scans) or scans[number + 1].span.position != span.position:
-            cut = span.end
-        if not newlines:
-            _check_record(span.file, line, span.end - start)
-        if newlines or cut == span.end:
-            yield Chunk(span.file, place, start, cut, line)
-            start, line = cut, line + newlines
-
-
-def _decompress(spans: Sequence[Span], block_bytes: int, place: str) -> list[Scanned]:
-    scans, end = [], 0
-    with storage.open_file(place, "wb") as target:
-        for span in spans:
-            line, line_start = 1, end
-            for piece in compression.stream(span.file.path, block_bytes):
-                target.write(piece)
-                scans.append(found := _scanned(span._replace(start=end, end=end + len(piece)), place, view(piece)))
-                end, line = end + len(piece), line + found.newlines
-                line_start = found.cut if found.newlines else line_start
-                _check_record(span.file, line, end - line_start)
-    return scans
-
-
-def _scanned(span: Span, place: str, data: Bytes) -> Scanned:
-    newlines, cut = count_lines(data)
-    return Scanned(span, place, newlines, span.start + cut)
-
-
-def _check_record(file: SourceFile, line: int, size: int) -> None:
+def check_record(file: SourceFile, place: str, size: int) -> None:
     if size > RECORD_LIMIT:
-        raise InputError(f"{file.path}, line {line}: the line is over 1 GiB. Check the format, or split it into lines.")
-
-
-def _even_ranges(size: int, limit: int) -> Iterator[tuple[int, int]]:
-    bounds = (
-        np.linspace(0, size, -(-size // max(limit, 1)) + 1).astype(np.int64).tolist() if size > limit else [0, size]
-    )
-    return ((start, end) for start, end in itertools.pairwise(bounds) if end > start)
-
-
-def _pack(items: Iterable[tuple[Item, int]], limit: int) -> Iterator[list[Item]]:
-    group: list[Item] = []
-    total = 0
-    for item, size in items:
-        if group and (total + size > limit or len(group) == _FILES_PER_TASK):
-            yield group
-            group, total = [], 0
-        group.append(item)
-        total += size
-    if group:
-        yield group
+        raise InputError(
+            f"{file.path}, {place}: the record is over the limit of 1 GiB. Check the format, or split the record."
+        )

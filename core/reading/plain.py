@@ -1,42 +1,34 @@
-"""Chunks of plain text as a block: a line is a document."""
+"""Plain text, whose documents are lines, paragraphs or files."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.core import storage
-from corpusmill.core.arrays import gather_strings, offsets_of, strings_from
-from corpusmill.core.errors import InputError
+from corpusmill.core.arrays import gather_strings
 from corpusmill.core.reading.chunks import Chunk
-from corpusmill.core.reading.lines import line_spans
+from corpusmill.core.reading.lines import Lines, without_cr
+from corpusmill.core.reading.rows import Rows, refuse
 from corpusmill.core.text.blocks import Documents, TextBlock
 
 
+def read(chunks: Sequence[Chunk], document: str, *, keep_blank: bool) -> Rows:
+    data, starts, ends, filled, owners, lines = Lines.of(chunks)
+    if document == "line":
+        firsts = lasts = slice(None) if keep_blank else np.flatnonzero(filled)
+    else:
+        kept = np.flatnonzero(filled)
+        opens = np.diff(owners[kept], prepend=-1) > 0
+        if document == "paragraph":
+            opens |= np.diff(kept, prepend=0) > 1
+        firsts, lasts = kept[opens], kept[np.roll(opens, -1)]
+    texts = gather_strings(data, starts[firsts], ends[lasts])
+    return Rows([texts if document == "line" else without_cr(texts)], owners[firsts], lines[firsts], []).decodable()
+
+
 def read_lines(index: int, chunks: Sequence[Chunk], *, keep_blank: bool = False) -> TextBlock:
-    data, bounds = np.empty(sum(chunk.end - chunk.start + 1 for chunk in chunks), np.uint8), [0]
-    for chunk in chunks:
-        end = bounds[-1] + chunk.end - chunk.start
-        storage.read_into(chunk.place, chunk.start, data[bounds[-1] : end])
-        data[end] = 10
-        bounds.append(end + int(data[end - 1] != 10))
-    data = data[: bounds[-1]]
-    starts, ends, filled = line_spans(data)
-    firsts = np.searchsorted(starts, bounds)
-    owners = np.repeat(np.arange(len(chunks), dtype=np.int32), np.diff(firsts))
-    lines = np.arange(len(starts)) + (np.array([chunk.line for chunk in chunks]) - firsts[:-1])[owners]
-    try:
-        strings_from(data, offsets_of(np.array([len(data)]))).validate(full=True)
-    except pa.ArrowInvalid:
-        try:
-            data.tobytes().decode()
-        except UnicodeDecodeError as error:
-            row = np.searchsorted(starts, error.start, "right") - 1
-            path = chunks[owners[row]].file.path
-            raise InputError(f"{path}, line {lines[row]}: the text is not UTF-8. Convert the file to UTF-8.") from None
-    if not keep_blank:
-        starts, ends, owners, lines = starts[filled], ends[filled], owners[filled], lines[filled]
+    """Each line as a document of one sentence. A bad line is an error."""
+    rows = read(chunks, "line", keep_blank=keep_blank)
+    refuse(rows, chunks)
     names = pa.array([chunk.file.name for chunk in chunks], pa.large_string())
-    return TextBlock(
-        index, gather_strings(data, starts, ends), Documents(names, owners, lines, np.arange(len(lines) + 1))
-    )
+    return TextBlock(index, rows.columns[0], Documents(names, rows.owners, rows.lines, np.arange(len(rows.lines) + 1)))

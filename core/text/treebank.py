@@ -1,7 +1,7 @@
 """The `treebank` tokeniser: the Penn Treebank's conventions, for text that is already cut into sentences.
 
 Punctuation and clitics are split off, and straight double quotes become `` and ''. A point stays with its word, as in
-an abbreviation, except at the sentence's end. So the rules need only a chunk between spaces, and whether it is the last.
+an abbreviation, except at the sentence's end. So the rules see one chunk at a time, and whether it is the last.
 """
 
 import numpy as np
