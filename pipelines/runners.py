@@ -95,9 +95,7 @@ def prepared(flags: Sequence[str], paths: Sequence[str] = ()) -> Iterator[Any]:
 def checked_options(flags: Sequence[str], paths: Sequence[str] = ()) -> tuple[str, Any]:
     """The runner's name and Beam's options, if the flags are good and its workers can reach `paths`."""
     _import_quietly("corpusmill.transforms.workspace")
-    from apache_beam.options.pipeline_options import PipelineOptions
-
-    from corpusmill.transforms.workspace import runner_name, usable_cores
+    from corpusmill.transforms.workspace import Options, runner_name, usable_cores
 
     given = [flag.partition("=")[0] for flag in flags if flag.startswith("--")]
     for flag in given:
@@ -107,17 +105,17 @@ def checked_options(flags: Sequence[str], paths: Sequence[str] = ()) -> tuple[st
             raise UsageError(f"{flag} has no effect. Configure S3 by the AWS_ environment variables or a role.")
     with contextlib.redirect_stderr(io.StringIO()) as complaint:
         try:
-            name = runner_name(PipelineOptions(list(flags))) if flags else "direct"
+            name = runner_name(Options(list(flags))) if flags else "direct"
             # Later flags win, so the defaults go first.
             defaults = [f"--direct_num_workers={usable_cores()}"] if name == "direct" else []
             if name == "dask":
                 _import_dask()
                 defaults += [] if "--dask_npartitions" in given else ["--dask_partition_size=1"]
-            options = PipelineOptions([*defaults, *flags])
+            options = Options([*defaults, *flags])
             values = options.get_all_options() if flags else {}
         except SystemExit:
             raise UsageError(f"{complaint.getvalue().rpartition('error: ')[2].strip()}.") from None
-    for size in ("direct_num_workers", "block_bytes", "partition_rows"):
+    for size in ("direct_num_workers", "num_workers", "block_bytes", "partition_rows"):
         if (values.get(size) or 0) < 0:
             raise UsageError(f"--{size} cannot be {values[size]}. Give a positive number.")
     if name != "direct":

@@ -45,6 +45,10 @@ class _Call(beam.DoFn):
     def __init__(self, function: Callable[[Any], Iterable[Any]]) -> None:
         self._function = function
 
+    def __dir__(self) -> list[str]:
+        """Beam inspects each listed method for state and timers, many times over. That was 40% of a small job."""
+        return ["process"]
+
     def process(self, element):  # type: ignore[no-untyped-def]
         with marking_failures():
             yield from self._function(element)
@@ -107,7 +111,9 @@ class Gather(beam.PTransform):
             source | f"key {number}" >> _keyed(lambda element: [(0, [element])])
             for number, source in enumerate(sources)
         ]
-        anchor = sources[0].pipeline | "anchor" >> beam.Create([0]) | "key" >> _keyed(lambda _: [(0, [])])
+        anchor = (
+            sources[0].pipeline | "anchor" >> _seeds(Workspace.of(sources[0]), 1) | "key" >> _keyed(lambda _: [(0, [])])
+        )
         groups = (*keyed, anchor) | "flatten" >> beam.Flatten() | "group" >> beam.GroupByKey()
         return groups | "all" >> Process(lambda group: function([value for values in group[1] for value in values]))
 
@@ -137,11 +143,17 @@ class Fan(beam.PTransform):
 
         if isinstance(elements, beam.pvalue.PBegin):
             # Dask keeps as many partitions as the first step has, and holds a partition's elements in memory.
-            seeds = min(max(4, self._size >> 26), 512) if workspace.runner == "dask" else 1
-            groups = _group(elements | "start" >> beam.Create(range(seeds)), lambda seed: () if seed else number([]))
+            wanted = max(2, min(workspace.workers, self._size >> 14), self._size >> 26)
+            seeds = elements | "start" >> _seeds(workspace, min(wanted, 512))
+            groups = _group(seeds, lambda seed: () if seed else number([]))
         else:
             groups = _group(elements | "plan" >> Gather(number), lambda pair: [pair])
         return groups | "deal" >> Process(deal)
+
+
+def _seeds(workspace: Workspace, partitions: int) -> Any:
+    """Elements to start from, of which exactly one is false. Dask has no Impulse."""
+    return beam.Create(range(partitions)) if workspace.runner == "dask" else beam.Impulse()
 
 
 def _keyed(function: Callable[[Any], Iterable[tuple[int, Any]]]) -> Any:

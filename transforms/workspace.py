@@ -7,9 +7,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from apache_beam.options.pipeline_options import DirectOptions, GoogleCloudOptions, PipelineOptions, StandardOptions
+from apache_beam.options.pipeline_options import (
+    DirectOptions,
+    GoogleCloudOptions,
+    PipelineOptions,
+    StandardOptions,
+    WorkerOptions,
+)
 
 from corpusmill.core.scratch import Scratch, claim_scratch
+
+_CLUSTER_WORKERS = 8
 
 
 class WorkOptions(PipelineOptions):
@@ -20,6 +28,19 @@ class WorkOptions(PipelineOptions):
         parser.add_argument("--block_bytes", type=int, help="Bytes of text in one block.")
         parser.add_argument("--partition_rows", type=int, help="Rows that one worker sorts at a time.")
         parser.add_argument("--shared_filesystem", action="store_true", help="Workers see this machine's folders.")
+
+
+class Options(PipelineOptions):
+    """Beam's options. Beam asks for views of them at every step of a graph, and would parse the flags for each."""
+
+    def view_as(self, cls: Any) -> Any:
+        views = self.__dict__.setdefault("_views", {})
+        if cls not in views:
+            views[cls] = super().view_as(cls)
+        return views[cls]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_views"}
 
 
 @dataclass(frozen=True)
@@ -39,10 +60,11 @@ class Workspace:
             options, sizes = pipeline.options, pipeline.options.view_as(WorkOptions)
             scratch, release = claim_scratch(options.view_as(GoogleCloudOptions).temp_location, pipeline)
             runner = runner_name(options)
-            workers = options.view_as(DirectOptions).direct_num_workers or usable_cores()
-            workspace = Workspace(
-                scratch, runner, workers if runner == "direct" else 8, sizes.block_bytes, sizes.partition_rows
-            )
+            if runner == "direct":
+                workers = options.view_as(DirectOptions).direct_num_workers or usable_cores()
+            else:
+                workers = options.view_as(WorkerOptions).num_workers or _CLUSTER_WORKERS
+            workspace = Workspace(scratch, runner, workers, sizes.block_bytes, sizes.partition_rows)
             pipeline.corpusmill = workspace, release
         found: Workspace = pipeline.corpusmill[0]
         return found

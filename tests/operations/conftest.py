@@ -69,8 +69,8 @@ def place(request, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def portable(tmp_path_factory):
-    """The flags for Beam's job service, with an external worker pool."""
+def portable(tmp_path_factory, stores):
+    """The flags for Beam's job service, with an external worker pool that can reach the stores."""
     with serving(tmp_path_factory.mktemp("portable"), "job_service", "worker_pool") as (service, pool):
         yield [
             "--runner=PortableRunner",

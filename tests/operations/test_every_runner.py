@@ -10,7 +10,9 @@ from corpusmill.core.artifact.checking import differences
 from corpusmill.pipelines import Verify
 
 CASES = {path.stem: path for path in sorted((Path(__file__).parents[1] / "pipelines/cases").glob("[a-z]*.py"))}
-SPLIT = ["--block_bytes=1000", "--partition_rows=300"]
+# A language model is stored by partition, so that size is the same for all.
+PARTITIONS = "--partition_rows=300"
+SPLIT = ["--block_bytes=1000", PARTITIONS]
 
 
 def run_case(case, examples, out, flags):
@@ -26,7 +28,7 @@ def reference(examples, tmp_path_factory):
     @functools.cache
     def run(case):
         out = tmp_path_factory.mktemp(case)
-        return out, run_case(case, examples, out, ["--direct_num_workers=1"])
+        return out, run_case(case, examples, out, ["--direct_num_workers=1", PARTITIONS])
 
     return run
 
