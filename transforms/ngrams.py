@@ -21,12 +21,12 @@ from corpusmill.transforms.workspace import Workspace
 class NgramFacts(NamedTuple):
     """What is known of the corpus before its n-grams are counted."""
 
-    summary: dict[str, int]
+    summary: dict[str, Any]
     details: dict[str, Any]
 
 
 class CountNgrams(beam.PTransform):
-    """`TokenBlock`s, or the blocks of `ReadCounts`, to `Part`s of the tables `ngrams_1` to `ngrams_N`, and `NgramFacts`."""
+    """`TokenBlock`s, or the blocks of `ReadCounts`, to `NgramFacts` and `Part`s of `ngrams_1` to `ngrams_N`."""
 
     def __init__(self, order: int, *, min_count: int = 1, max_vocab: int | None = None, size: int = 0) -> None:
         super().__init__()
@@ -37,7 +37,7 @@ class CountNgrams(beam.PTransform):
 
         def plan(census: Census) -> tuple[Parcel, Partitions, NgramFacts]:
             vocabulary = Vocabulary.limited(census.ranked, max_size=max_vocab)
-            partitions = Partitions.plan(vocabulary.counts, workspace.partition_rows(census.tokens))
+            partitions = Partitions.plan(vocabulary.counts, workspace.partition_rows(int(vocabulary.counts.sum())))
             pruned = min_count > 1 or vocabulary.words is not census.ranked.words
             facts = NgramFacts(census.summary(), {"partitions": partitions.bounds.tolist(), "pruned": pruned})
             return workspace.scratch.stow(vocabulary), partitions, facts

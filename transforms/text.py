@@ -101,7 +101,7 @@ class TakeCensus(beam.PTransform):
         def scatter(block: TokenBlock) -> Iterator[tuple[int, Any]]:
             tokens = block.tokens
             yield from WordCounts.of(tokens.words, tally(block)).split(partitions)
-            sizes = (block.documents.size, len(tokens.offsets) - 1, len(tokens.ids))
+            sizes = (block.documents.size, int((tokens.offsets[1:] > tokens.offsets[:-1]).sum()), len(tokens.ids))
             yield -1, (block.index, sizes, scratch.stow(block) if keep_blocks else None)
 
         def merge(key: int, values: list[Any]) -> Iterator[Any]:

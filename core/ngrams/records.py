@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusmill.core.arrays import Ints, Longs
+from corpusmill.core.arrays import Ints, Longs, look_up
 from corpusmill.core.jit import kernel
 from corpusmill.core.ngrams.trie import PAD, all_rows
 
@@ -77,6 +77,10 @@ class Windows(NamedTuple):
     def of(cls, records: Records) -> "Windows":
         shifts = np.arange(len(records.columns)) * records.size
         return cls(records.columns.ravel(), np.arange(records.size, dtype=np.int32), shifts, records.weights)
+
+    def words(self) -> Ints:
+        """The id at each record's own position."""
+        return look_up(self.stream, self.positions)
 
     def take(self, rows: Ints) -> Records:
         columns = np.empty((len(self.shifts), len(rows)), np.int32)
