@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import apache_beam as beam
 import pyarrow as pa
@@ -26,17 +26,27 @@ from corpusmill.core.metrics.inputs import (
     shard_order,
     table_rows,
 )
-from corpusmill.core.metrics.layout import Layout
+from corpusmill.core.metrics.layout import Layout, Source
 from corpusmill.core.metrics.scoring import Scorer, Tally, add_up
 from corpusmill.core.reading.chunks import text_size
 from corpusmill.core.reading.files import list_files
 from corpusmill.transforms.artifact import Results
 from corpusmill.transforms.plumbing import Exchange, Fan, Process
 from corpusmill.transforms.reading import FindChunks
+from corpusmill.transforms.treebank import ReadTreebank
 from corpusmill.transforms.workspace import Workspace
 
 # A block's ends seldom fall where a piece's do, so a piece is small beside a block: little is read twice.
 _PIECE_BYTES, _BLOCK_BYTES = 1 << 21, 1 << 24
+
+
+class _Found(NamedTuple):
+    """A piece of the source numbered `place`, at `position` in one of its files."""
+
+    place: int
+    file: str
+    position: int
+    piece: Piece
 
 
 class AlignSegments(beam.PTransform):
@@ -48,78 +58,60 @@ class AlignSegments(beam.PTransform):
         self._size = sum(text_size(file) for source in layout.sources for file in list_files([source.path]))
 
     def expand(self, begin: Any) -> Any:
+        layout, places = self._layout, range(len(self._layout.sources))
         block_bytes = Workspace.of(begin).block_bytes(self._size, smallest=1 << 20, largest=_BLOCK_BYTES)
-        if self._layout.sources[0].reading.id_field and len(self._layout.sources) > 1:
-            return self._by_id(begin, 1 + self._size // block_bytes)
-        return self._by_position(begin, block_bytes)
+        partitions = 1 + self._size // block_bytes
 
-    def _by_position(self, begin: Any, block_bytes: int) -> Any:
-        layout = self._layout
-
-        def plan(found: list[tuple[int, str, int, Piece]]) -> Iterator[tuple[int, Window]]:
-            inputs: list[list[Piece]] = [[] for _ in layout.sources]
-            for place, _, _, piece in sorted(found, key=lambda entry: (shard_order(entry[1]), entry[2])):
-                inputs[place].append(piece)
+        def plan(pieces: list[_Found]) -> Iterator[tuple[int, Window]]:
+            ordered = sorted(pieces, key=lambda found: (shard_order(found.file), found.position))
+            inputs = [[found.piece for found in ordered if found.place == place] for place in places]
             return enumerate(plan_windows(inputs, layout.names, block_bytes))
 
         def load(task: tuple[int, Window]) -> Iterator[SegmentBlock]:
             index, window = task
             yield SegmentBlock(index, window.start, layout, window.load())
 
-        pieces = tuple(self._pieces(begin, place) for place in range(len(layout.sources)))
-        return pieces | "score" >> Fan(plan) | "load" >> Process(load)
+        def scatter(found: _Found) -> Iterator[tuple[int, tuple[int, pa.Table]]]:
+            return ((key, (found.place, rows)) for key, rows in deal_by_id(found.piece.load(), partitions))
 
-    def _by_id(self, begin: Any, partitions: int) -> Any:
-        layout = self._layout
-
-        def scatter(entry: tuple[int, str, int, pa.Table]) -> Iterator[tuple[int, tuple[int, pa.Table]]]:
-            return ((key, (entry[0], rows)) for key, rows in deal_by_id(entry[3], partitions))
-
-        def gather(key: int, values: list[tuple[int, pa.Table]]) -> Iterator[SegmentBlock | Mismatch]:
-            inputs = [[rows for home, rows in values if home == place] for place in range(len(layout.sources))]
-            joined, mismatches = join_by_id(inputs)
+        def join(key: int, values: list[tuple[int, pa.Table]]) -> Iterator[SegmentBlock | Mismatch]:
+            joined, mismatches = join_by_id([[rows for home, rows in values if home == place] for place in places])
             yield from mismatches
             if joined:
                 yield SegmentBlock(key, 0, layout, joined)
 
-        tables = tuple(self._rows(begin, place) for place in range(len(layout.sources)))
-        return tables | beam.Flatten() | "score" >> Exchange(scatter, gather)
+        pieces = tuple(begin | f"input {place}" >> _FindPieces(place, layout.sources[place]) for place in places)
+        if layout.sources[0].reading.id_field and len(places) > 1:
+            return pieces | beam.Flatten() | "score" >> Exchange(scatter, join)
+        return pieces | "score" >> Fan(plan) | "load" >> Process(load)
 
-    def _pieces(self, begin: Any, place: int) -> Any:
-        """A source as (place, file, position in the file, piece)."""
-        source, scratch = self._layout.sources[place], Workspace.of(begin).scratch
 
-        def count(task: Any) -> Iterator[tuple[int, str, int, Piece]]:
-            return ((place, chunk.file.path, chunk.line, line_piece(chunk)) for chunk in task[1])
+class _FindPieces(beam.PTransform):
+    """Lines of text stay in their files. Whatever has to be parsed then waits in scratch."""
 
-        def stow(entry: tuple[int, str, int, pa.Table]) -> Iterator[tuple[int, str, int, Piece]]:
-            rows = entry[3]
-            yield *entry[:3], Piece(len(rows), rows.nbytes, scratch.stow(rows).open)
+    def __init__(self, place: int, source: Source) -> None:
+        super().__init__()
+        self._place, self._source = place, source
 
-        if source.unit == "line":
-            chunks = begin | f"read {place}" >> FindChunks(
-                source.path, source.reading, smallest=_PIECE_BYTES, largest=_PIECE_BYTES
-            )
-            return chunks | f"count {place}" >> Process(count)
-        return self._rows(begin, place) | f"stow {place}" >> Process(stow)
+    def expand(self, begin: Any) -> Any:
+        place, source, scratch = self._place, self._source, Workspace.of(begin).scratch
 
-    def _rows(self, begin: Any, place: int) -> Any:
-        """A source that needs parsing, as (place, file, position in the file, rows)."""
-        source = self._layout.sources[place]
+        def stow(rows: pa.Table) -> Piece:
+            return Piece(len(rows), rows.nbytes, scratch.stow(rows).open)
 
-        def parse(task: Any) -> Iterator[tuple[int, str, int, pa.Table]]:
-            return ((place, chunk.file.path, chunk.line, table_rows(chunk, source)) for chunk in task[1])
+        def of_chunks(task: Any) -> Iterator[_Found]:
+            for chunk in task[1]:
+                piece = line_piece(chunk) if source.unit == "line" else stow(table_rows(chunk, source))
+                yield _Found(place, chunk.file.path, chunk.line, piece)
 
-        def convert(block: Any) -> Iterator[tuple[int, str, int, pa.Table]]:
-            yield place, block.name, block.index, item_rows(block.items, block.name)
+        def of_sentences(block: Any) -> Iterator[_Found]:
+            yield _Found(place, block.name, block.index, stow(item_rows(block.items, block.name)))
 
-        if source.unit == "row":
-            find = FindChunks(source.path, source.reading, fields=source.wanted)
-            return begin | f"read {place}" >> find | f"parse {place}" >> Process(parse)
-        from corpusmill.transforms.treebank import ReadTreebank
-
-        blocks = begin | f"read {place}" >> ReadTreebank(source.path, functools.partial(read_tags, source))
-        return blocks | f"parse {place}" >> Process(convert)
+        if source.unit in ("sentence", "word"):
+            return begin | ReadTreebank(source.path, functools.partial(read_tags, source)) | Process(of_sentences)
+        size = _BLOCK_BYTES // 2 if source.reading.id_field else _PIECE_BYTES
+        chunks = begin | FindChunks(source.path, source.reading, fields=source.wanted, smallest=size, largest=size)
+        return chunks | Process(of_chunks)
 
 
 class ScoreSegments(beam.PTransform):

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.core.arrays import arrow, numbers, whole
+from corpusmill.core.arrays import Flags, arrow, numbers, string_buffers, whole
 from corpusmill.core.errors import InputError
 from corpusmill.core.metrics.alignment import ID, TEXT, Piece, ids_of, located, place_of
 from corpusmill.core.metrics.layout import Layout, Source
@@ -101,6 +101,11 @@ def table_rows(chunk: Chunk, source: Source) -> pa.Table:
     from corpusmill.core.reading.documents import read_columns
 
     table, lines = read_columns(chunk, source.wanted)
+    if chunk.layout.separator and len(chunk.layout.names) > 1 and not _filled(table).all():
+        # Spreadsheets pad their exports with rows of bare separators. Those are not segments.
+        others = [name for name in chunk.layout.names if name and chunk.layout.names.count(name) == 1]
+        kept = _filled(read_columns(chunk, others or source.wanted)[0]) | _filled(table)
+        table, lines = table.filter(arrow(kept)), lines[kept]
     columns, singles = {}, arrow(np.arange(len(table) + 1))
     for field in source.fields:
         values = whole(table[field])
@@ -112,6 +117,10 @@ def table_rows(chunk: Chunk, source: Source) -> pa.Table:
         if pa.types.is_large_list(columns[ID].type):
             raise InputError(f"{chunk.file.path} has lists in {name!r}. Give a field of strings or numbers as the id.")
     return located(columns, f"{chunk.file.path}, {chunk.layout.unit}", lines)
+
+
+def _filled(cells: pa.Table) -> Flags:
+    return np.asarray(np.any([np.diff(string_buffers(column)[1]) > 0 for column in cells.columns], 0))
 
 
 def _sides(column: pa.ChunkedArray, metric: Metric[Any], *, several: bool) -> list[pa.ChunkedArray]:

@@ -1,7 +1,7 @@
 """Segments: the texts that a metric compares, as Arrow strings. A null is a missing reference; "" is an empty one."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeAlias
+from typing import SupportsInt, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +16,7 @@ Texts: TypeAlias = Iterable[str | None] | pa.Array | pa.ChunkedArray
 class SegmentError(InputError):
     """A fault in segment number `segment`, from 0, of those given. The caller knows where that is, and says so."""
 
-    def __init__(self, message: str, segment: int = 0) -> None:
+    def __init__(self, message: str, segment: SupportsInt = 0) -> None:
         super().__init__(message)
         self.segment = int(segment)
 

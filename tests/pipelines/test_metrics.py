@@ -77,6 +77,11 @@ def test_fields_of_one_table(score, tmp_path):
     assert score("bleu", tmp_path / "t.jsonl", *flags) == functions.bleu(hypotheses, first)
 
 
+def test_rows_of_bare_separators_are_not_segments(score, tmp_path):
+    table = write(tmp_path / "t.csv", ["n;h;r", "1;a;a", "2;;", ";;", ";;"])
+    assert score("rouge", table, "--hyp-field", "h", "--ref-field", "r") == functions.rouge(["a", ""], ["a", ""])
+
+
 def test_tables_join_by_id(score, tmp_path):
     hypotheses, references, order = segments(0), segments(1), random.Random(0).sample(range(60), 60)
     pyarrow.csv.write_csv(pa.table({"id": order, "r": [references[row] for row in order]}), tmp_path / "r.csv")
