@@ -69,7 +69,7 @@ def evaluate(space: WordSpace, path: str) -> dict[str, Any]:
     else:
         score = _accuracy(space.unit_vectors[:KNOWN_WORDS], folded.ids, ids) if len(ids) else None
     measure = "spearman" if questions.scores else "accuracy"
-    return {"measure": measure, "score": score, "questions": len(known), "unknown": int((~known).sum())}
+    return {"measure": measure, "score": score, "questions": len(groups), "unknown": int((~known).sum())}
 
 
 def _spearman(people: Any, cosines: Any) -> float | None:

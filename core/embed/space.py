@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.core.arrays import Floats, Ints, Longs, arrow, whole
+from corpusmill.core.arrays import Floats, Longs, arrow, whole
 from corpusmill.core.artifact.loaded import Artifact, load
 from corpusmill.core.errors import InputError, UsageError
 from corpusmill.core.text.interning import WordIndex
@@ -65,7 +65,7 @@ class WordSpace(Artifact):
         """`a` is to `b` as `c` is to these: the words nearest to b - a + c, but for those three."""
         return self._nearest([a, b, c], [-1, 1, 1], limit)
 
-    def cosines(self, firsts: Ints, seconds: Ints) -> Floats:
+    def cosines(self, firsts: Longs, seconds: Longs) -> Floats:
         return np.asarray((self.unit_vectors[firsts] * self.unit_vectors[seconds]).sum(axis=1))
 
     def _nearest(self, words: Sequence[str], signs: Sequence[int], limit: int) -> pa.Table:

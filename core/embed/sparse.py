@@ -11,7 +11,7 @@ from corpusmill.core.arrays import Floats, Ints, Longs, offsets_of
 LARGEST_NARROW_INDEX = 2**31 - 1
 
 
-def assemble(parts: Iterable[tuple[Longs, Longs, Ints, Floats]], shape: tuple[int, int], room: int) -> Any:
+def assemble(parts: Iterable[tuple[Ints | Longs, Longs, Ints, Floats]], shape: tuple[int, int], room: int) -> Any:
     """A CSR array of at most `room` cells, without its zeros. A part is (rows, their lengths, columns, values).
 
     Rows ascend from part to part, and one may go on in the next. Indices are int64 when int32 would wrap.

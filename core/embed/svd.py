@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 from sklearn.utils.extmath import randomized_svd
+from threadpoolctl import threadpool_limits
 
 from corpusmill.core.arrays import Floats, Ints
 from corpusmill.core.errors import InputError, UsageError
@@ -33,14 +34,16 @@ def truncated_svd(matrix: Any, dimensions: int, *, iterations: int, seed: int) -
     """The leading left singular vectors of a float32 CSR array, and their singular values. No more than its rank."""
     if not matrix.nnz:
         raise InputError("Every weight of the matrix is 0. Make it with another formula, or a lower --shift.")
-    left, values, _ = randomized_svd(
-        _Threaded.pair(matrix),
-        min(dimensions, *matrix.shape),
-        n_oversamples=_OVERSAMPLES,
-        n_iter=iterations,
-        power_iteration_normalizer="LU",
-        random_state=seed,
-    )
+    # With more threads, BLAS adds in an order that depends on the number of cores.
+    with threadpool_limits(1, "blas"):
+        left, values, _ = randomized_svd(
+            _Threaded.pair(matrix),
+            min(dimensions, *matrix.shape),
+            n_oversamples=_OVERSAMPLES,
+            n_iter=iterations,
+            power_iteration_normalizer="LU",
+            random_state=seed,
+        )
     rank = int((values > values[0] * 1e-5).sum())
     left[np.diff(matrix.indptr) == 0] = 0
     return np.ascontiguousarray(left[:, :rank]), values[:rank]
@@ -78,7 +81,7 @@ def _multiply(offsets: Ints, columns: Ints, values: Floats, dense: Floats, produ
     """Four cells of a row at a time, while the rows of `dense` for the next four are fetched."""
     width = dense.shape[1]
     for row in range(len(product)):
-        cell, end = np.int64(offsets[row]), offsets[row + 1]
+        cell, end = int(offsets[row]), int(offsets[row + 1])
         while cell + 4 <= end:
             for coming in range(cell + 4, min(cell + 8, len(columns))):
                 for place in range(0, width, 16):

@@ -37,7 +37,8 @@ class WeightedTerms(WordSpace):
             raise UsageError("transform takes a list of texts. Put this one in a list.")
         settings = self.vectorizer.settings
         terms = terms_of(self.tokenize(texts), settings.min_order, settings.order)
-        return self._assemble([weights := self.vectorizer.weigh(terms, np.arange(len(terms.offsets)))], *weights.size)
+        weights = self.vectorizer.weigh(terms, np.arange(len(terms.offsets)))
+        return self._assemble([weights], *weights.size)
 
     def search(self, query: str, limit: int = 10) -> pa.Table:
         """The documents that best match a text, with their scores. Those that score 0 or less are not listed."""
@@ -80,7 +81,8 @@ class TermDocumentMatrix(WeightedTerms):
     def matrices(self) -> Iterator[tuple[pa.ChunkedArray, Any]]:
         """The document ids and the CSR array of each file."""
         for rows in self.parts("documents"):
-            yield rows["id"], self._assemble([weights := _weights(rows)], *weights.size)
+            weights = _weights(rows)
+            yield rows["id"], self._assemble([weights], *weights.size)
 
     def score_documents(self, query: Any) -> Iterator[tuple[pa.ChunkedArray, Floats]]:
         """Cosines. With the formula bm25, the sum of the document's weights for the query's distinct terms."""

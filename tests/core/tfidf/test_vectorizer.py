@@ -1,4 +1,5 @@
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -24,7 +25,7 @@ def weigh(documents, **fields):
     fitted = Vectorizer.fit(settings, WordCounts(terms.words, frequencies(terms, offsets)).ranked(), len(documents))
     bounds, ids, values = fitted.weigh(terms, offsets)
     words = fitted.vocabulary.words.take(ids).to_pylist()
-    return [dict(zip(words[a:b], values[a:b], strict=True)) for a, b in zip(bounds, bounds[1:], strict=False)]
+    return [dict(zip(words[a:b], values[a:b], strict=True)) for a, b in pairwise(bounds)]
 
 
 @given(
