@@ -39,6 +39,7 @@ COMMANDS = {
     "check-cluster": ("checks:CheckCluster", "Run the demo job on a cluster, and compare it with a local run."),
     "show": ("inspection:Show", "Print an artifact's summary and first rows."),
     "export": ("inspection:Export", "Write an artifact in another tool's format."),
+    "report": ("report.command:Report", "Write one HTML page for artifacts, or for a whole job."),
 }
 """Each command's settings class, under `corpusmill.pipelines`, and its line in the help."""
 
