@@ -38,18 +38,19 @@ def copy_bytes(typing_context: Any, target: Any, at: Any, source: Any, start: An
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def equal_mask(typing_context: Any, data: Any, position: Any, byte: Any) -> Any:
-    """A uint64 whose bit i says whether `data[position + i] == byte`, for 64 bytes at once."""
+def equal_mask(typing_context: Any, data: Any, position: Any, value: Any) -> Any:
+    """A uint64 whose bit i says whether `data[position + i] == value`, for 64 bytes of integers at once."""
+    lanes = 512 // data.dtype.bitwidth
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(_BYTE, 64)
+        vector = ir.VectorType(ir.IntType(data.dtype.bitwidth), lanes)
         address = _address(context, builder, data, *arguments[:2])
         loaded = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
         first = builder.insert_element(ir.Constant(vector, None), arguments[2], _INT(0))
-        repeated = builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_INT, 64), None))
-        return builder.bitcast(builder.icmp_unsigned("==", loaded, repeated), _WORD)
+        repeated = builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_INT, lanes), None))
+        return builder.zext(builder.bitcast(builder.icmp_unsigned("==", loaded, repeated), ir.IntType(lanes)), _WORD)
 
-    return types.uint64(data, types.intp, types.uint8), generate
+    return types.uint64(data, types.intp, data.dtype), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]

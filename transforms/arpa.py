@@ -63,8 +63,8 @@ class ImportArpa(beam.PTransform):
                 entries = arpa.parse(task[1].open())
                 ngrams, logs, backoffs = arpa.look_up_words(path, entries, vocabulary), entries.logs, entries.backoffs
             windows = Windows.of(arpa.make_records(ngrams, logs, backoffs, len(sizes)))
-            for partition, rows in partitions.route(windows):
-                columns, pieces = windows.take(rows).columns, partitions.pieces_of(partition)
+            for partition, _, records in partitions.route(windows):
+                columns, pieces = records.columns, partitions.pieces_of(partition)
                 yield partition, (task[0], columns)
                 if partition == pieces[0]:
                     yield from ((piece, (task[0], columns[:, columns[1] == PAD])) for piece in pieces[1:])

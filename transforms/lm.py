@@ -1,6 +1,7 @@
 """Training a language model: census, count each partition, settle what is global, estimate each partition."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import apache_beam as beam
@@ -115,7 +116,8 @@ class TrainLanguageModel(beam.PTransform):
         return settled | "estimate" >> Fan(steps.choose_rules) | "smooth" >> Process(steps.estimate)
 
 
-class _Steps(NamedTuple):
+@dataclass(frozen=True)
+class _Steps:
     order: int
     smoothing: Smoothing
     scratch: Scratch
@@ -173,14 +175,14 @@ class _Steps(NamedTuple):
         for _, parcel in sorted((value for value in values if value is not settled), key=lambda pair: pair[0]):
             if room and len((tokens := parcel.open()).ids):
                 windows = lm_records.sentence_windows(vocabulary.encode(tokens), tokens.offsets, self.order)
-                queries.append(windows.take(np.arange(min(room, len(windows.positions)), dtype=np.int32)))
+                queries.append(Records(windows.stream[windows.positions[:room] + windows.shifts[:, None]]))
                 room -= queries[-1].size
         if not queries:
             raise InputError("The held-out text holds no tokens. Check its path.")
         windows, tasks = Windows.of(Records.join(queries)), _tasks(settled)
         yield settled
-        for partition, rows in settled.plan.partitions.route(windows):
-            yield tasks[partition], settled.unigrams, self.scratch.stow((rows, windows.take(rows).columns))
+        for partition, rows, records in settled.plan.partitions.route(windows):
+            yield tasks[partition], settled.unigrams, self.scratch.stow((rows, records.columns))
 
     def answer(self, value: Any) -> Iterator[Any]:
         if isinstance(value, _Settled):

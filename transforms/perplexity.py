@@ -48,12 +48,12 @@ class ScoreText(beam.PTransform):
             windows, sizes = prepare(block)
             owners = sizes.owners() if sizes else None
             yield -1 - block.index, (block.documents.size, sizes)
-            for partition, rows in model.partitions.route(windows):
+            for partition, rows, records in model.partitions.route(windows):
                 # A partition that the whole text would flood is read by several workers.
                 shards = min(
                     1 << (tokens * len(rows) // (len(windows.positions) * 4 * limit)).bit_length(), _MOST_SHARDS
                 )
-                query = block.index, windows.take(rows).columns, None if owners is None else owners[rows]
+                query = block.index, records.columns, None if owners is None else owners[rows]
                 yield partition * _MOST_SHARDS + hash((block.index,)) % shards, query
 
         def answer(key: int, queries: list[Any]) -> Iterator[list[tuple[int, Any]]]:

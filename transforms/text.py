@@ -145,7 +145,7 @@ class ToStrings(beam.PTransform):
     def expand(self, blocks: Any) -> Any:
         def strings(block: Any) -> Iterator[str]:
             if isinstance(block, TextBlock):
-                return iter(block.sentences.to_pylist())
+                return map(str, block.sentences.to_pylist())
             return map(" ".join, block.tokens.to_lists().to_pylist())
 
         return blocks | beam.FlatMap(strings)

@@ -1,6 +1,6 @@
 """Parts: the pieces of a table, each of which becomes one Parquet file."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -19,10 +19,12 @@ class Part(NamedTuple):
     compression: str = "snappy"
     packed: tuple[str, ...] = ()
     """Integer columns that are small or ascending, to be stored as bit-packed differences."""
+    has_nulls: bool = True
+    """Whether any part of the table may hold a null. Columns that cannot are written and read twice as fast."""
 
 
-def encode_part(part: Part) -> pa.Buffer:
-    schema, stream = part.rows.schema, pa.BufferOutputStream()
+def write_part(part: Part, stream: Any) -> None:
+    schema = part.rows.schema if part.has_nulls else pa.schema(map(_required, part.rows.schema))
     with pq.ParquetWriter(
         stream,
         schema,
@@ -32,13 +34,20 @@ def encode_part(part: Part) -> pa.Buffer:
         dictionary_pagesize_limit=1 << 30,
         write_statistics=False,
         store_schema=False,
-        write_batch_size=1 << 16,
+        data_page_size=1 << 18,
+        write_batch_size=1 << 15,
         max_rows_per_page=1 << 20,
     ) as writer:
         for batch in part.rows.to_batches():
             if len(batch):
-                writer.write_batch(batch, row_group_size=len(batch))
-    return stream.getvalue()
+                writer.write_batch(batch if part.has_nulls else batch.cast(schema), row_group_size=len(batch))
+
+
+def _required(field: pa.Field) -> pa.Field:
+    kind = field.type
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        kind = (pa.list_ if pa.types.is_list(kind) else pa.large_list)(_required(kind.value_field))
+    return pa.field(field.name, kind, nullable=False)
 
 
 def _dictionary_paths(name: str, kind: pa.DataType) -> list[str]:

@@ -24,11 +24,25 @@ import xxhash
 from corpusmill.core import storage
 from corpusmill.core.artifact.folder import STAGING, beside, is_unfinished, names_in, refuse_foreign, strays
 from corpusmill.core.artifact.manifest import MANIFEST, File, Manifest, Table, find_manifest
-from corpusmill.core.artifact.parts import Part, encode_part
+from corpusmill.core.artifact.parts import Part, write_part
 from corpusmill.core.errors import RunError
 from corpusmill.core.scratch import Scratch, discard_folder
 
 _REQUESTS_AT_ONCE = 16
+
+
+class _Digesting:
+    """A file that measures what is written to it, a page at a time, while that is still in the cache."""
+
+    closed = False
+
+    def __init__(self, file: Any) -> None:
+        self._file, self.size, self.digest = file, 0, xxhash.xxh3_64()
+
+    def write(self, data: Any) -> None:
+        self.size += len(data)
+        self.digest.update(data)
+        self._file.write(data)
 
 
 class Sink:
@@ -52,12 +66,12 @@ class Sink:
     def write(self, part: Part) -> None:
         if self.path:
             name = f"{part.table}/part-{part.index:06d}-{self.run}.parquet"
-            self._stage(name, encode_part(part), part.table, part.index, len(part.rows))
+            self._stage(name, lambda file: write_part(part, file), part.table, part.index, len(part.rows))
 
     def attach(self, name: str, content: bytes) -> None:
         """Keep a file that is not a table, at the relative path `name`, whose first part must end in `-{run}`."""
         if self.path:
-            self._stage(name, content, "", 0, 0)
+            self._stage(name, lambda file: file.write(content), "", 0, 0)
 
     def tables(self) -> dict[str, Table]:
         """What has been written so far. Attachments are listed under the empty name."""
@@ -112,10 +126,11 @@ class Sink:
                     left = strays(names_in(self.path), current)
                     _remove_all(self.path, [name for name in left if self._earlier_run in name])
 
-    def _stage(self, name: str, content: Any, table: str, index: int, rows: int) -> None:
+    def _stage(self, name: str, write: Callable[["_Digesting"], object], table: str, index: int, rows: int) -> None:
         _make_parents(self._staging, name)
-        storage.write_file(f"{self._staging}/{name}", [content])
-        receipt = (table, index, quote(name, safe=""), rows, len(content), xxhash.xxh3_64_hexdigest(content))
+        with storage.create(f"{self._staging}/{name}") as file:
+            write(content := _Digesting(file))
+        receipt = (table, index, quote(name, safe=""), rows, content.size, content.digest.hexdigest())
         storage.write_file(f"{self._receipts}/{','.join(map(str, receipt))}", [])
 
     def _exchange_folders(self, path: str, manifest: Manifest) -> bool:

@@ -19,7 +19,7 @@ import pyarrow as pa
 
 from corpusmill.core import storage
 from corpusmill.core.arrays import Bytes, Floats, Ints, Longs, string_buffers
-from corpusmill.core.intrinsics import copy_bytes
+from corpusmill.core.intrinsics import copy_bytes, prefetch
 from corpusmill.core.jit import bare_kernel, inline
 from corpusmill.core.lm.arpa_words import escape
 from corpusmill.core.lm.vocabulary import END, SPECIALS, START
@@ -89,11 +89,11 @@ class _Writer:
         repeats_bigrams = model.partitions.pieces_of(partition)[0] != partition
         for order in range(2 + repeats_bigrams, model.order):
             windows = Windows.of(Records(trie.ngrams(order)))
-            for home, rows in model.partitions.route(windows):
+            for home, _, (columns, _) in model.partitions.route(windows):
                 if home == model.partitions.home(END, 0):
-                    is_last = windows.stream[rows] == END
-                    pieces[order, -1 - partition], rows = windows.take(rows[is_last]).columns, rows[~is_last]
-                pieces[order, home] = windows.take(rows).columns
+                    is_last = columns[0] == END
+                    pieces[order, -1 - partition], columns = columns.compress(is_last, 1), columns.compress(~is_last, 1)
+                pieces[order, home] = columns
         return list(zip(pieces, self._scratch.stow_all(pieces.values()), strict=True))
 
     def _fetch(self, partition: int) -> list[tuple[tuple[int, int], Parcel]]:
@@ -148,6 +148,10 @@ def _format(
     """Write lines from `row` on until the buffer is full. The rows of `words` run from last word to first."""
     at = 0
     while row < len(logs) and at < _BUFFER_BYTES:
+        if row + 16 < len(logs):
+            for column in range(len(words)):
+                prefetch(offsets, words[column, row + 16])
+                prefetch(text, offsets[np.uint32(words[column, row + 8])])
         at = _write_number(logs[row], digits, out, at)
         for column in range(len(words) - 1, -1, -1):
             word = np.uint64(words[column, row])

@@ -53,9 +53,9 @@ class Counted(NamedTuple):
         own, following, *rest = self.levels
         places = np.searchsorted(bigrams.words, self.unigrams.words[own.lower]).astype(np.int32)
         size = len(bigrams.words)
-        context = (np.array([value], np.int32) for value in (word, 0, size))
+        words, parents, ends = np.array([[word], [0], [size]], np.int32)
         kept = bigrams.raw > threshold if threshold else None
-        first = CountedLevel(*context, np.arange(size, dtype=np.int32), bigrams.counts, kept)  # type: ignore[call-arg]
+        first = CountedLevel(words, parents, ends, np.arange(size, dtype=np.int32), bigrams.counts, kept)
         return Counted(bigrams, [first, following._replace(lower=look_up(places, following.lower)), *rest])
 
 
@@ -78,7 +78,7 @@ def count_partition(records: Records, thresholds: Sequence[int], *, adjust: bool
     tallies, counts = np.zeros((len(raws), LARGEST_TALLIED + 1), np.int64), []
     for depth, raw in enumerate(raws):
         higher = shapes[depth][3] if adjust and depth < len(shapes) else unigram_words[:0]
-        counts.append(np.zeros_like(raw))
+        counts.append(np.empty_like(raw))
         _adjust(raw, higher, counts[-1], tallies[depth])
     levels = [
         CountedLevel(*shape, _narrow(count), raw > threshold if threshold else None)
@@ -120,6 +120,8 @@ def _collect(
 
 @kernel
 def _adjust(raw: Longs, higher: Ints, counts: Longs, tallies: Longs) -> None:
+    for ngram in range(len(raw)):
+        counts[ngram] = 0
     for ngram in higher:
         counts[np.uint32(ngram)] += 1
     for ngram in range(len(raw)):

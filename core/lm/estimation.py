@@ -20,7 +20,7 @@ def estimate_unigrams(counts: Longs, kept: int, rule: Rule, *, uniform: bool = T
     base = np.array([1 / (kept - 1) if uniform else 0.0])
     probabilities, unused = np.empty(size), np.empty(size, np.float32)
     shape = root, np.array([size], np.int32), np.zeros(size, np.int32)
-    _estimate(*shape, counts, np.arange(size) < kept, *rule, base, probabilities, unused, unused[:1].copy())
+    _estimate(*shape, counts, np.arange(size) < kept, rule, base, probabilities, unused, unused[:1].copy())
     probabilities[START] = 0
     return probabilities
 
@@ -40,7 +40,7 @@ def estimate_partition(counted: Counted, unigrams: Doubles, rules: Sequence[Rule
         trie.child_ends[above] = np.cumsum(count_values(level.parents, above.stop - above.start)) + here.start
         kept, probabilities = _NO_FLAGS if level.kept is None else level.kept, np.empty(len(words))
         shape, counts = (level.words, level.ends, level.lower), level.counts.astype(np.int64)
-        _estimate(*shape, counts, kept, *rule, below, probabilities, trie.logs[own], trie.backoffs[here])
+        _estimate(*shape, counts, kept, rule, below, probabilities, trie.logs[own], trie.backoffs[here])
         below = probabilities
     with np.errstate(divide="ignore"):
         np.log10(trie.logs, out=trie.logs)
@@ -54,11 +54,11 @@ def estimate_partition(counted: Counted, unigrams: Doubles, rules: Sequence[Rule
 
 @kernel
 def _estimate(
-    context_words: Ints, ends: Ints, lower: Ints, counts: Longs, kept: Flags,
-    discounts: Doubles, mode: int, scale: float, extra: float, only_after_start: bool,
+    context_words: Ints, ends: Ints, lower: Ints, counts: Longs, kept: Flags, rule: Rule,
     below: Doubles, probabilities: Doubles, rounded: Floats, backoffs: Floats,
 ) -> None:  # fmt: skip
     """Apply a `Rule` to one order. A pruned n-gram gives all its count to the lower order, as in lmplz."""
+    discounts, mode, scale, extra, only_after_start = rule
     start = np.uint64(0)
     for context in range(len(ends)):
         end = np.uint64(ends[context])

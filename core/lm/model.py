@@ -131,8 +131,8 @@ class LanguageModel(Artifact):
 
     def score_windows(self, windows: Windows) -> Floats:
         scores = np.empty(len(windows.positions), np.float32)
-        for partition, rows in self.partitions.route(windows):
-            scores[rows] = self.score_records(self.trie(partition), windows.take(rows).columns)
+        for partition, rows, records in self.partitions.route(windows):
+            scores[rows] = self.score_records(self.trie(partition), records.columns)
         return scores
 
     def score_records(self, trie: Trie, columns: Ints) -> Floats:

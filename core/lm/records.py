@@ -34,7 +34,7 @@ def counted_windows(block: CountedBlock, ids: Ints, order: int) -> Windows:
                 for column, values in zip([-1, *range(length - 1)], reversed(ngram), strict=True):
                     columns[column] = values
                 pieces.append(Records(columns, block.counts * (-1) ** (front + back)))
-    weights = np.concatenate([piece.weights for piece in pieces])  # type: ignore[arg-type]
+    weights = np.concatenate([piece.weights for piece in pieces])
     return Windows.of(Records(np.concatenate([piece.columns for piece in pieces], axis=1), weights))
 
 

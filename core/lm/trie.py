@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from corpusmill.core.arrays import Flags, Floats, Ints, Longs, arrow, numbers, offsets_of
+from corpusmill.core.arrays import Flags, Floats, Ints, Longs, arrow, look_up, numbers, offsets_of
 from corpusmill.core.artifact.parts import Part
+from corpusmill.core.intrinsics import equal_mask, trailing_zeros
 from corpusmill.core.jit import bare_kernel, inline
 from corpusmill.core.ngrams.trie import PAD, all_rows
 
@@ -30,7 +31,7 @@ class Trie(NamedTuple):
     @classmethod
     def blank(cls, contexts: int, ngrams: int) -> "Trie":
         """With the root filled in, and no children."""
-        words, backoffs, ngram_ends = (np.empty(contexts, kind) for kind in (np.int32, np.float32, np.int32))
+        (words, ngram_ends), backoffs = np.empty((2, contexts), np.int32), np.empty(contexts, np.float32)
         words[0], backoffs[0], ngram_ends[0] = PAD, 0, 0
         child_ends = np.full(contexts, contexts, np.int32)
         return cls(words, backoffs, child_ends, ngram_ends, np.empty(ngrams, np.int32), np.empty(ngrams, np.float32))
@@ -46,7 +47,9 @@ class Trie(NamedTuple):
         columns = list(map(arrow, self))
         contexts = pa.Table.from_arrays(columns[:4], ["word", "log10_backoff", "children_end", "ngrams_end"])
         ngrams = pa.Table.from_arrays(columns[4:], ["word", "log10_probability"])
-        return Part("contexts", index, contexts, "none"), Part("ngrams", index, ngrams, "none")
+        return Part("contexts", index, contexts, "none", has_nulls=False), Part(
+            "ngrams", index, ngrams, "none", has_nulls=False
+        )
 
     def pruned(self, kept: Flags) -> "Trie":
         """Only these n-grams, and the contexts that have any."""
@@ -66,7 +69,7 @@ class Trie(NamedTuple):
 
     def sizes(self, order: int) -> Longs:
         """The number of n-grams of each order from 2 up."""
-        return np.diff(self.ngram_ends[np.array(self.level_ends(order)) - 1]).astype(np.int64)
+        return np.array(np.diff(self.ngram_ends[np.array(self.level_ends(order)) - 1]), np.int64)
 
     def ngrams(self, order: int) -> Ints:
         """The n-grams of one order: their words from last to first, then the bits of their log probabilities."""
@@ -74,7 +77,7 @@ class Trie(NamedTuple):
         start, end = self.ngram_ends[ends[-2:] - 1]
         columns = np.empty((order + 1, end - start), np.int32)
         columns[0], columns[-1] = self.words[start:end], self.logs[start:end].view(np.int32)
-        _spell(self.context_words, self.child_ends, self.ngram_ends, ends[:-1].copy(), np.int64(start), columns)
+        _spell(self.context_words, self.child_ends, self.ngram_ends, ends[:-1].copy(), int(start), columns)
         return columns
 
     def score(self, columns: Ints, unigrams: Floats, unseen_backoff: float = 0.0) -> Floats:
@@ -102,19 +105,23 @@ class Trie(NamedTuple):
         for column in columns[: min(depth, 2) if columns.shape[1] >= _WORTH_SORTING else 0]:
             level = level.refine(column, keep_pad=True)
         results, path = np.empty(columns.shape[1], np.float32), np.zeros((2, depth + 1), np.int64)
-        _query(*self, np.ascontiguousarray(columns), depth, level.rows, unigrams, unseen_backoff, path, results)
+        ordered = np.stack([look_up(np.ascontiguousarray(column), level.rows) for column in columns])
+        _query(*self, ordered, depth, level.rows, unigrams, unseen_backoff, path, results)
         return results
 
 
 @inline
 def _search(words: Ints, start: int, end: int, word: int) -> int:
-    """The row of `word` among the ascending `words[start:end]`, or -1. The halving has no branch to mispredict."""
-    size = end - start
-    while size > 1:
+    """The row of `word` among the ascending `words[start:end]`, or -1. The last 16 rows are compared at once."""
+    size, lanes = end - start, 16 if end + 16 <= len(words) else 1
+    while size > lanes:
         half = size >> 1
         start += half * (words[np.uint64(start + half)] <= word)
         size -= half
-    return start if size and words[np.uint64(start)] == word else -1
+    if lanes == 1:
+        return start if size and words[np.uint64(start)] == word else -1
+    place = trailing_zeros(equal_mask(words, start, word))
+    return start + place if place < size else -1
 
 
 @bare_kernel
@@ -124,32 +131,32 @@ def _query(
 ) -> None:  # fmt: skip
     """Find each record's longest context, then back off from it. `path` holds the last record's rows and words."""
     found = 0
-    for index in range(len(rows)):
-        record, shared = np.uint32(rows[index]), 0
+    for record in range(len(rows)):
+        result, shared = np.uint32(rows[record]), 0
         while shared < found and path[1, shared + 1] == columns[shared, record]:
             shared += 1
         found = shared
         while found < depth:
             parent, word = path[0, found], columns[found, record]
             first = child_ends[np.uint64(parent - 1)] if parent else 1
-            child = _search(context_words, np.int64(first), np.int64(child_ends[np.uint64(parent)]), word)
+            child = _search(context_words, first, child_ends[np.uint64(parent)], word)
             if child < 0:
                 break
             found += 1
             path[0, found], path[1, found] = child, word
         if not len(unigrams):
-            results[record] = backoffs[path[0, found]] if found == depth else 0
+            results[result] = backoffs[path[0, found]] if found == depth else 0
             continue
         total, word, ngram = 0.0, columns[depth, record], -1
         for unseen in range(found, depth):
             total += unseen_backoff if columns[unseen, record] != PAD else 0.0
         for length in range(found, 0, -1):
             context = np.uint64(path[0, length])
-            ngram = _search(words, np.int64(ngram_ends[context - np.uint64(1)]), np.int64(ngram_ends[context]), word)
+            ngram = _search(words, ngram_ends[context - np.uint64(1)], ngram_ends[context], word)
             if ngram >= 0:
                 break
             total += backoffs[context]
-        results[record] = total + (logs[np.uint64(ngram)] if ngram >= 0 else unigrams[np.uint32(word)])
+        results[result] = total + (logs[np.uint64(ngram)] if ngram >= 0 else unigrams[np.uint32(word)])
 
 
 @bare_kernel

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from corpusmill.core.arrays import Ints, Longs, count_values, offsets_of
+from corpusmill.core.arrays import Ints, Longs
 from corpusmill.core.jit import kernel
 from corpusmill.core.ngrams.records import Records, Windows
 
@@ -54,20 +54,16 @@ class Partitions:
         """The first partition of each word."""
         return (np.searchsorted(self.bounds, np.arange(self._words + 1) << 32, "right") - 1).astype(np.int32)
 
-    def route(self, windows: Windows) -> Iterator[tuple[int, Ints]]:
-        """Each partition that gets any of the records, and which, in their order."""
+    def route(self, windows: Windows) -> Iterator[tuple[int, Ints, Records]]:
+        """Each partition that gets any of the records, their numbers, in order, and the records."""
         homes, shifts = np.empty(len(windows.positions), np.int32), windows.shifts
         _route(windows.stream, windows.positions, shifts[0], shifts[:2][-1], self._firsts, self.bounds, homes)
-        offsets, rows = offsets_of(count_values(homes, len(self))), np.empty_like(homes)
-        _bucket(homes, offsets.copy(), rows)
-        for partition in np.flatnonzero(np.diff(offsets)).tolist():
-            yield partition, rows[offsets[partition] : offsets[partition + 1]]
+        return windows.split(homes, len(self))
 
     def scatter(self, windows: Windows) -> Iterator[tuple[int, Records]]:
         """A block's records, by partition. A piece far over its share is made of repeats, which are combined."""
         share = len(windows.positions) / len(self)
-        for partition, rows in self.route(windows):
-            records = windows.take(rows)
+        for partition, rows, records in self.route(windows):
             yield partition, records.combined() if len(rows) > 3 * share else records
 
 
@@ -82,11 +78,3 @@ def _route(stream: Ints, positions: Ints, first: int, second: int, firsts: Ints,
         while home < last and bounds[np.uint64(home + 1)] <= pair:
             home += 1
         homes[record] = home
-
-
-@kernel
-def _bucket(homes: Ints, cursors: Longs, rows: Ints) -> None:
-    for record in range(len(homes)):
-        home = np.uint32(homes[record])
-        rows[np.uint64(cursors[home])] = record
-        cursors[home] += 1

@@ -1,12 +1,12 @@
 """Records: one fixed-width row of word ids for each token, which holds that token's n-grams of every order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from corpusmill.core.arrays import Ints, Longs, look_up
-from corpusmill.core.jit import kernel
+from corpusmill.core.arrays import Ints, Longs, count_values, look_up, offsets_of
+from corpusmill.core.jit import bare_kernel
 from corpusmill.core.ngrams.trie import PAD, all_rows
 
 
@@ -82,13 +82,19 @@ class Windows(NamedTuple):
         """The id at each record's own position."""
         return look_up(self.stream, self.positions)
 
-    def take(self, rows: Ints) -> Records:
-        columns = np.empty((len(self.shifts), len(rows)), np.int32)
-        _take(self.stream, self.positions, rows, self.shifts, columns)
-        return Records(columns, None if self.weights is None else self.weights[rows])
+    def split(self, homes: Ints, count: int) -> Iterator[tuple[int, Ints, Records]]:
+        """Each of the `count` homes that has any records, their numbers, in order, and the records."""
+        width, sizes = len(self.shifts), count_values(homes, count)
+        offsets, rows, cells = offsets_of(sizes), np.empty_like(homes), np.empty(width * len(homes), np.int32)
+        cursors = np.stack([offsets[:-1], (width - 1) * offsets[:-1], sizes], axis=1)
+        _deal(self.stream, self.positions, self.shifts, homes, cursors, rows, cells)
+        for home in np.flatnonzero(sizes).tolist():
+            start, end = offsets[home : home + 2].tolist()
+            weights = None if self.weights is None else self.weights[rows[start:end]]
+            yield home, rows[start:end], Records(cells[width * start : width * end].reshape(width, -1), weights)
 
 
-@kernel
+@bare_kernel
 def _pad(ids: Ints, offsets: Longs, before: Ints, after: Ints, extra: int, stream: Ints, positions: Ints) -> None:
     at = record = 0
     for sentence in range(len(offsets) - 1):
@@ -107,9 +113,12 @@ def _pad(ids: Ints, offsets: Longs, before: Ints, after: Ints, extra: int, strea
             at += len(after)
 
 
-@kernel
-def _take(stream: Ints, positions: Ints, rows: Ints, shifts: Longs, columns: Ints) -> None:
-    for index in range(len(rows)):
-        position = positions[np.uint32(rows[index])]
+@bare_kernel
+def _deal(stream: Ints, positions: Ints, shifts: Longs, homes: Ints, cursors: Longs, rows: Ints, cells: Ints) -> None:
+    """One pass over the text. A home's cursor is its next row, the distance from there to its cell, and its size."""
+    for record in range(len(homes)):
+        home, position = np.uint32(homes[record]), positions[record]
+        row, size = cursors[home, 0], cursors[home, 2]
+        cursors[home, 0], rows[np.uint64(row)], cell = row + 1, record, row + cursors[home, 1]
         for column in range(len(shifts)):
-            columns[column, index] = stream[np.uint64(position + shifts[column])]
+            cells[np.uint64(cell + column * size)] = stream[np.uint64(position + shifts[column])]

@@ -31,7 +31,9 @@ def count_records(records: Records, min_count: int = 1) -> Iterator[tuple[list[I
 
 def ngram_part(index: int, columns: list[pa.Array], counts: Longs) -> Part:
     named = {f"w{place}": column for place, column in enumerate(columns, 1)}
-    return Part(f"ngrams_{len(columns)}", index, pa.table({**named, "count": arrow(counts)}), packed=("count",))
+    return Part(
+        f"ngrams_{len(columns)}", index, pa.table({**named, "count": arrow(counts)}), packed=("count",), has_nulls=False
+    )
 
 
 def empty_part(order: int) -> Part:
