@@ -56,9 +56,9 @@ class Factorize(beam.PTransform):
                 rows = words[start : start + step].append_column("vector", vector_column(vectors[start : start + step]))
                 yield Part("terms" if is_lsa else "vectors", start // step, rows, "none")
             if isinstance(source, TermDocumentMatrix):
-                vectors /= values
+                folding = vectors / values
                 for index, (ids, weights) in enumerate(source.matrices()):
-                    rows = pa.table({"id": ids, "vector": vector_column(weights @ vectors)})
+                    rows = pa.table({"id": ids, "vector": vector_column(weights @ folding)})
                     yield Part("documents", index, rows, "none")
 
         return begin | "factorize" >> Fan(lambda _: [0]) | Process(factorize)
