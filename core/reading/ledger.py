@@ -37,7 +37,19 @@ class Ledger(NamedTuple):
 
     def _note(self, kind: str, block: int, entry: tuple[int, int | None, str, pa.Table | None]) -> None:
         storage.make_folder(folder := f"{self.scratch.path}/ledger")
-        storage.write_file(f"{folder}/{kind}-{zlib.crc32(ascii(self.inputs).encode())}-{block:012d}", pack(entry))
+        storage.write_file(f"{folder}/{kind}-{_account(self.inputs)}-{block:012d}", pack(entry))
+
+
+def copy_notes(source: Scratch, target: Scratch, inputs: Sequence[str]) -> None:
+    """Hand one reader's notes to a run that uses its blocks."""
+    for name in storage.children(f"{source.path}/ledger"):
+        if f"-{_account(inputs)}-" in name:
+            storage.make_folder(f"{target.path}/ledger")
+            storage.write_file(f"{target.path}/ledger/{name}", [storage.read_bytes(f"{source.path}/ledger/{name}")])
+
+
+def _account(inputs: Sequence[str]) -> int:
+    return zlib.crc32(ascii(inputs).encode())
 
 
 def settle(scratch: Scratch, write: Callable[[Part], None]) -> dict[str, int]:
