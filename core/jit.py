@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -31,7 +33,19 @@ def _compile(function: Function, **options: Any) -> Function:
     # Numba checks only the kernel's own file for changes. It names cache files by `__qualname__`,
     # so a digest there makes a change to a helper in another file recompile the kernel too.
     function.__qualname__ += f"_{_imported_kernels_digest(function.__module__):x}"
-    return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy", **options))
+    compiled = numba.njit(function, nogil=True, error_model="numpy", **options)
+    compiled._cache = _Cache(function)
+    return cast(Function, compiled)
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache, without first importing its whole compiler and SciPy, which would be a quarter of a small job."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+        return None
 
 
 @functools.cache

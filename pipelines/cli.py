@@ -1,5 +1,6 @@
 """The command line. A command's flags are made from the fields of its settings class."""
 
+import gc
 import inspect
 import os
 import signal
@@ -17,6 +18,7 @@ from corpusmill.pipelines.commands import COMMANDS, command_class
 from corpusmill.transforms.failures import explaining
 
 _JSON_LOGS = "--json-logs"
+_received: list[int] = []
 _HELP = (
     "Turn large text corpora into Parquet artifacts, on Apache Beam. Beam's own flags, such as --runner, pass through. "
     f"With {_JSON_LOGS}, any command logs one JSON object a line."
@@ -29,6 +31,8 @@ def main() -> NoReturn:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _terminate)
+    # Jobs make many lasting objects while importing, and few cycles after.
+    gc.set_threshold(200_000, 50)
     code = run(sys.argv[1:])
     sys.stdout.flush()
     sys.stderr.flush()
@@ -49,8 +53,8 @@ def run(arguments: Sequence[str]) -> int:
             return terminal.fail(str(error), UsageError.exit_code)
         except CorpusmillError as error:
             return terminal.fail(str(error), error.exit_code)
-        except KeyboardInterrupt as stop:
-            number = int(stop.args[0] if stop.args else signal.SIGINT)
+        except KeyboardInterrupt:
+            number = _received.pop() if _received else signal.SIGINT
             return terminal.fail("Stopped. Each output holds its earlier artifact or its new one.", 128 + number)
         except Exception:
             if not as_json:
@@ -69,7 +73,8 @@ def _dispatch(arguments: list[str]) -> None:
 
 
 def _terminate(number: int, frame: Any) -> NoReturn:
-    raise KeyboardInterrupt(number)
+    _received.append(number)  # Beam rewrites the arguments of an exception that passes through a step.
+    raise KeyboardInterrupt
 
 
 def _application(chosen: str | None, flags: list[str]) -> cyclopts.App:
