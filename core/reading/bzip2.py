@@ -35,6 +35,9 @@ def blocks(path: str, start: int, end: int, size: int) -> Iterator[bytes]:
         if bit >= 8 * (end - start):
             return
         if _bits(data, bit, 48) == _END:
+            after = (bit + 87) // 8
+            if start + after < size and not _HEADER.match(data[after : after + 10].tobytes()):
+                raise damaged(path, "bz2", "a stream has no header")
             continue
         if following is None:
             raise damaged(path, "bz2", "a block has no end")
@@ -44,13 +47,6 @@ def blocks(path: str, start: int, end: int, size: int) -> Iterator[bytes]:
             yield bz2.decompress(b"BZh9" + stream.to_bytes((length + 7) // 8))
         except (OSError, ValueError) as error:
             raise damaged(path, "bz2", error) from None
-        after = (following + 87) // 8
-        if (
-            _bits(data, following, 48) == _END
-            and start + after < size
-            and not _HEADER.match(data[after:][:10].tobytes())
-        ):
-            raise damaged(path, "bz2", "a stream has no header")
 
 
 def _bits(data: Bytes, first: int, count: int) -> int:
@@ -61,10 +57,8 @@ def _bits(data: Bytes, first: int, count: int) -> int:
 
 
 def _is_marker(data: Bytes, bit: int) -> bool:
-    """What must follow a marker rules out nearly all that arise by chance. Any other fails a checksum."""
-    if _bits(data, bit, 48) == _BLOCK:
-        return _bits(data, bit + 80, 25) <= _BLOCK_BYTES
-    return True
+    """A block's marker is followed by a place in the block. A chance marker that passes causes an error, not a loss."""
+    return _bits(data, bit, 48) == _END or _bits(data, bit + 80, 25) <= _BLOCK_BYTES
 
 
 def _ends_stream(tail: Bytes) -> bool:
@@ -83,5 +77,5 @@ def _find_markers(data: Bytes, limit: int, found: Longs) -> int:
                 found[count] = 8 * position - 40 - shift
                 count += found[count] >= 0
                 if count > 1 and found[count - 2] >= limit:
-                    return count
+                    return int(count)
     return count

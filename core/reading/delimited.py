@@ -2,28 +2,30 @@
 
 import contextlib
 import csv
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
 
-from corpusmill.core.arrays import Bytes, Longs, gather_strings, view
+from corpusmill.core.arrays import Bytes, Longs, arrow, gather_strings, offsets_of, view
 from corpusmill.core.errors import InputError
 from corpusmill.core.intrinsics import equal_mask, trailing_zeros
 from corpusmill.core.jit import inline, kernel
-from corpusmill.core.reading.chunks import RECORD_LIMIT, Chunk, Layout, check_record, load
+from corpusmill.core.reading.chunks import RECORD_LIMIT, Chunk, Layout, check_record, load, require_text
 from corpusmill.core.reading.files import SourceFile
 from corpusmill.core.reading.lines import count_byte, without_cr
 from corpusmill.core.reading.rows import Reject, Rows, find_name, no_such_field
 from corpusmill.core.reading.settings import Format, Reading
+from corpusmill.core.text.patterns import change_where
 
 _LAST, _DOUBLED, _BROKEN, _STRAY, _HAS_LINE, _HAS_SEPARATOR, _UNCLOSED = (1 << bit for bit in range(7))
 _HEADER_LINES = 50
 
 
 class Cells(NamedTuple):
-    """Cell c is `data[starts[c] : ends[c]]`, inside any quotes. It ends at `stops[c]`, after `lines[c]` LFs."""
+    """Cell c is `data[starts[c] : ends[c]]`, inside any quotes, after `lines[c]` LFs. It ends at `stops[c]`."""
 
     starts: Longs
     ends: Longs
@@ -32,16 +34,19 @@ class Cells(NamedTuple):
     flags: Longs
 
     @classmethod
-    def of(cls, data: Bytes, layout: Layout) -> "Cells":
+    def of(cls, data: Bytes, layout: Layout, offset: int = 0) -> "Cells":
         cells = np.empty((5, count_byte(data, 10) + count_byte(data, ord(layout.separator)) + 1), np.int64)
-        return cls(*cells[:, : _find_cells(data, ord(layout.separator), 34 if layout.quotes else 10, *cells)])
+        cells = cells[:, : _find_cells(data, ord(layout.separator), 34 if layout.quotes else 10, *cells)]
+        cells[:3] += offset
+        return cls(*cells)
 
 
 def layout(
     file: SourceFile, head: bytes, reading: Reading, fields: Sequence[str], stream: Callable[[], Iterator[bytes]]
 ) -> Layout:
     kind = reading.format_of(file.path)
-    lines = head.decode("utf-8-sig", "replace").split("\n")[:_HEADER_LINES]
+    lines = head.decode("utf-8-sig", "replace").split("\n", _HEADER_LINES)[:_HEADER_LINES]
+    require_text(file.path, lines[0].encode())
     found = _header(file.path, lines, kind, reading.separator or ("\t,;|" if kind == "tsv" else ",;\t|"), fields)
     if reading.quotes is not None or (kind == "csv" and found.separator != "\t"):
         return found._replace(quotes=reading.quotes is not False)
@@ -69,57 +74,57 @@ def whole_rows(pieces: Iterable[bytes], file: SourceFile, layout: Layout) -> Ite
     yield b"".join(waiting)
 
 
-def read(chunk: Chunk, fields: Sequence[str], *, keep_blank: bool) -> Rows:
-    """A row of only separators is passed over, unless `keep_blank`. An empty line always is."""
-    (data, _), width = load([chunk]), len(chunk.layout.names)
-    cells = Cells.of(data, chunk.layout)
+def read(chunks: Sequence[Chunk], fields: Sequence[str], *, keep_blank: bool) -> Rows:
+    """Chunks of one layout. A row of only separators is passed over, unless `keep_blank`. An empty line always is."""
+    (data, bounds), layout = load(chunks), chunks[0].layout
+    parts = [Cells.of(data[start:end], layout, start) for start, end in itertools.pairwise(bounds)]
+    cells, width = Cells(*map(np.concatenate, zip(*parts, strict=True))), len(layout.names)
     lasts = np.flatnonzero(cells.flags & _LAST)
-    firsts = np.append(0, lasts + 1)[:-1]
-    begins, lines = np.append(0, cells.stops[lasts] + 1), chunk.line + np.append(0, cells.lines[lasts] + 1)[:-1]
-    widths, filled = lasts + 1 - firsts, np.append(0, np.cumsum(cells.ends > cells.starts))
+    firsts, begins = np.append(0, lasts + 1)[:-1], np.append(0, cells.stops[lasts] + 1)
+    owners = (np.searchsorted(bounds, begins[:-1], "right") - 1).astype(np.int32)
+    lines = np.array([chunk.line for chunk in chunks])[owners] + cells.lines[firsts]
+    widths, filled = lasts + 1 - firsts, offsets_of(cells.ends > cells.starts)
     is_row = filled[lasts + 1] > filled[firsts]
     if keep_blank:
         is_row |= (widths == width) & (np.diff(begins) > 1 + (data[begins[:-1]] == 13))
-    is_row &= lines > chunk.layout.skip
+    is_row &= lines > layout.skip
     broken = np.bitwise_or.reduceat(cells.flags, firsts) & (_BROKEN | _UNCLOSED) > 0
     good = ~broken & (widths >= width) & (filled[lasts + 1] == filled[np.minimum(firsts + width, lasts + 1)])
     rejects = []
     for row in np.flatnonzero(is_row & ~good):
+        if not (record := data[begins[row] : begins[row + 1] - 1].tobytes()).strip():
+            continue
         if broken[row]:
             fault = "a quoted cell is not closed properly", "Double the quotes inside it, or give --no-quotes"
         else:
             reason = f"the row has {widths[row]} cells and the header has {width}"
             fault = reason, "Put quotes round cells that hold separators or line breaks"
-        rejects.append(Reject.of(0, lines[row], *fault, data[begins[row] : begins[row + 1] - 1].tobytes()))
-    columns = []
+        rejects.append(Reject.of(owners[row], lines[row], *fault, record))
+    columns, kept = [], is_row & good
     for field in fields:
-        places = firsts[is_row & good] + chunk.layout.names.index(find_name(field, chunk.layout.names) or field)
-        column = gather_strings(data, cells.starts[places], cells.ends[places])
-        doubled, flags = cells.flags[places] & _DOUBLED > 0, np.bitwise_or.reduce(cells.flags[places])
-        if flags & _DOUBLED:
-            undoubled = pc.replace_substring(column, '""', '"')
-            column = pc.if_else(doubled, undoubled, column) if flags & _STRAY else undoubled
-        columns.append(without_cr(column) if flags & _HAS_LINE else column)
-    return Rows.of_chunk(columns, lines[is_row & good], rejects).decodable()
+        places = firsts[kept] + layout.names.index(find_name(field, layout.names) or field)
+        column, doubled = gather_strings(data, cells.starts[places], cells.ends[places]), cells.flags[places] & _DOUBLED
+        column = change_where(column, arrow(doubled > 0), lambda some: pc.replace_substring(some, '""', '"'))
+        columns.append(without_cr(column))
+    return Rows(columns, owners[kept], lines[kept], rejects).decodable()
 
 
 def _header(path: str, lines: list[str], kind: Format, separators: str, fields: Sequence[str]) -> Layout:
-    """The first line that names the fields, below any title. Fields that are numbers count columns instead."""
-    splits = {separator: [_split(line, separator) for line in lines] for separator in separators}
-    sizes = {
-        separator: [0 if row and row[0].startswith("#") else sum(map(bool, row)) for row in rows]
-        for separator, rows in splits.items()
-    }
-    for number in range(len(lines)):
-        for separator, rows in splits.items():
-            above, size = max(sizes[separator][:number], default=0), sum(map(bool, rows[number]))
-            if above < size and all(find_name(field, rows[number]) is not None for field in fields):
-                return Layout(kind, names=tuple(rows[number]), skip=number + 1, separator=separator)
+    """The first line that names the fields, below any narrower title. Fields that are numbers count columns instead."""
+    widest, wide = dict.fromkeys(separators, 0), {separator: list[list[str]]() for separator in separators}
+    for number, line in enumerate(lines, 1):
+        for separator in separators:
+            row = _split(line, separator)
+            size = sum(map(bool, row))
+            if widest[separator] < size and all(find_name(field, row) is not None for field in fields):
+                return Layout(kind, names=tuple(row), skip=number, separator=separator)
+            if not line.startswith("#"):
+                widest[separator] = max(widest[separator], size)
+                wide[separator] += [row] * (size > 1)
     if not any(line.strip() for line in lines):
         return Layout(kind, names=tuple(fields), separator=separators[0])
-    separator = max(separators, key=lambda one: sum(size > 1 for size in sizes[one]))
-    wide = (row for row, size in zip(splits[separator], sizes[separator], strict=True) if size > 1)
-    names = next(wide, splits[separator][0])
+    separator = max(separators, key=lambda one: len(wide[one]))
+    names = wide[separator][0] if 2 * len(wide[separator]) >= sum(map(bool, lines)) else _split(lines[0], separator)
     if all(field.isdecimal() and 0 < int(field) <= len(names) for field in fields):
         return Layout(kind, names=tuple(str(place + 1) for place in range(len(names))), separator=separator)
     error = no_such_field(path, next((field for field in fields if not find_name(field, names)), fields[0]), names)
@@ -169,7 +174,7 @@ def _find_cells(
     data: Bytes, separator: int, quote: int, starts: Longs, ends: Longs, stops: Longs, lines: Longs, flags: Longs
 ) -> int:
     """`data` ends in LF. Only quotes, separators and LFs are visited; without quotes, `quote` is LF."""
-    count = line = flag = 0
+    count = line = first_line = flag = 0
     start = 3 if len(data) > 3 and data[0] == 0xEF and data[1] == 0xBB and data[2] == 0xBF else 0
     inside, closed, escaped = False, -1, -1
     for position in range(0, len(data), 64):
@@ -191,8 +196,8 @@ def _find_cells(
                     end -= 1
                 flag |= _BROKEN if closed >= 0 and end > closed + 1 else 0
                 starts[count], ends[count], stops[count] = start, closed if closed >= 0 else end, at
-                lines[count], flags[count] = line, flag | (_LAST if byte == 10 else 0)
-                count, start, closed, flag = count + 1, at + 1, -1, 0
+                lines[count], flags[count] = first_line, flag | (_LAST if byte == 10 else 0)
+                count, start, closed, flag, first_line = count + 1, at + 1, -1, 0, line + (byte == 10)
             else:
                 before = at
                 while before > start and data[before - 1] == 32 and separator != 9:
@@ -202,5 +207,5 @@ def _find_cells(
             line += byte == 10
     if inside:
         starts[count], ends[count], stops[count] = start, len(data), len(data) - 1
-        lines[count], flags[count] = line, flag | _LAST | _UNCLOSED
+        lines[count], flags[count] = first_line, flag | _LAST | _UNCLOSED
     return count + inside

@@ -50,7 +50,7 @@ def read_records(
 ) -> tuple[list[Records], list[Reject]]:
     """With `keep_blank`, blank lines are documents, and no document is cut up unless the settings ask for it."""
     records, rejects = [], []
-    files = pa.array([chunk.file.name.encode(errors="replace") for chunk in chunks], pa.large_string())
+    files = pa.array([chunk.file.name for chunk in chunks], pa.large_string())
     for first, group in _groups(chunks):
         kind = group[0].layout.format
         fields = (reading.text_field, reading.id_field or "title") if kind == "wiki" else reading.fields
@@ -87,7 +87,7 @@ def _groups(chunks: Sequence[Chunk]) -> Iterator[tuple[int, list[Chunk]]]:
     groups = []
     for layout, alike in itertools.groupby(chunks, lambda chunk: chunk.layout):
         run = list(alike)
-        groups += [run] if layout.format in ("text", "jsonl", "wiki") else [[chunk] for chunk in run]
+        groups += [[chunk] for chunk in run] if layout.format == "parquet" else [run]
     return zip(offsets_of(np.array([len(group) for group in groups])).tolist(), groups, strict=False)
 
 
@@ -103,7 +103,7 @@ def _read_table(chunks: Sequence[Chunk], fields: Sequence[str], *, keep_blank: b
             from corpusmill.core.reading import parquet
 
             return parquet.read(chunks[0], fields)
-    return delimited.read(chunks[0], fields, keep_blank=keep_blank)
+    return delimited.read(chunks, fields, keep_blank=keep_blank)
 
 
 def _filled(rows: Rows, fields: Sequence[str]) -> Rows:

@@ -29,7 +29,7 @@ def list_files(inputs: Sequence[str]) -> list[SourceFile]:
     files = list({file.path: file for argument in inputs for file in _expand(argument)}.values())
     while clashes := {name for name, count in collections.Counter(file.name for file in files).items() if count > 1}:
         files = [_with_longer_name(file) if file.name in clashes else file for file in files]
-    return files
+    return [file if file.name.isascii() else file._replace(name=_as_text(file.name)) for file in files]
 
 
 def fingerprint(argument: str) -> Fingerprint:
@@ -67,3 +67,7 @@ def _expand(argument: str) -> list[SourceFile]:
 
 def _with_longer_name(file: SourceFile) -> SourceFile:
     return file._replace(name="/".join(file.path.split("/")[-file.name.count("/") - 2 :]))
+
+
+def _as_text(name: str) -> str:
+    return os.fsencode(name).decode(errors="backslashreplace")

@@ -56,7 +56,9 @@ def read(chunks: Sequence[Chunk], fields: Sequence[str], *, required: bool) -> R
         absent = [row for row, value in enumerate(values) if value is None] if column.null_count else []
         for row in absent if required else ():
             if row not in faults:
-                reason = f"the record has no {field!r}; its fields are {listing(_paths(_loads(records[row])))}"
+                reason = (
+                    f"the record has no value for {field!r}; its fields are {listing(_paths(_loads(records[row])))}"
+                )
                 faults[row] = reason, "Name one of them with --text-field or --id-field"
         if not required and chunks[0].first and not faults and records and len(absent) == len(records):
             names = list(

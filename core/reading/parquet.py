@@ -55,7 +55,8 @@ def read(chunk: Chunk, fields: Sequence[str]) -> Rows:
         names = _resolve(chunk.file.path, file, fields)
         table = _flat(file.read_row_groups(range(extent.start, extent.end), names, use_threads=False))
     columns = [_as_text(whole(table[name]), name, chunk.file.path) for name in names]
-    return Rows.of_chunk(columns, chunk.line + np.arange(len(table)), []).decodable(count_lines=False)
+    lines = chunk.line + np.arange(len(table))
+    return Rows(columns, np.zeros(len(table), np.int32), lines, []).decodable(count_lines=False)
 
 
 @contextlib.contextmanager

@@ -43,10 +43,6 @@ class Rows(NamedTuple):
     lines: Longs
     rejects: list[Reject]
 
-    @classmethod
-    def of_chunk(cls, columns: list[pa.Array], lines: Longs, rejects: list[Reject]) -> "Rows":
-        return cls(columns, np.zeros(len(lines), np.int32), lines, rejects)
-
     def keep(self, wanted: Flags) -> "Rows":
         if wanted.all():
             return self

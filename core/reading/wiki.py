@@ -40,7 +40,11 @@ def read(chunks: Sequence[Chunk], fields: Sequence[str]) -> Rows:
         line = chunk.line + before.count(b"\n")
         for record in records:
             try:
-                if article := _article(b"<page>" + record.partition(b"</page>")[0] + b"</page>"):
+                article = _article(b"<page>" + record.partition(b"</page>")[0] + b"</page>")
+                if article and wikitext.is_unbalanced(article[0]):
+                    reason = "the page leaves over 1,000 brackets or tags open"
+                    rejects.append(Reject.of(owner, line, reason, "Correct the page", b"<page>" + record))
+                elif article:
                     pages.append((*article, owner, line))
             except ElementTree.ParseError as error:
                 reason = f"the page's XML is broken ({str(error).partition(':')[0]})"

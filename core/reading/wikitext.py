@@ -26,6 +26,8 @@ _HIDDEN_TAGS = re.compile(
     "|hiero|templatestyles|templatedata|includeonly|inputbox|categorytree"
 )
 _BLOCK_TAGS = {"li", "dd", "dt", "hr", "p", "div", "blockquote", "center", "poem"}
+_OPEN_LIMIT = 1000
+_PAIRED_TAG = re.compile(r"(?i)<(?!(?:br|hr|wbr|li|dd|dt|td|th|tr)\b)[a-z][^<>]*+(?<!/)>")
 _UNITS_BETWEEN = {"to", "and", "or", "by", "x", "-", "–"}
 # Notes are a third of an article, and the markup inside them is often unbalanced.
 _NOTES = re.compile(r"<(?:!--.*?(?:-->|\Z)|ref\b[^<>]*+(?:(?<=/)>|>(?:[^<]++|<(?!/?ref\b))*+</ref\s*>))", re.S)
@@ -44,6 +46,13 @@ _CLEAN_UP = [
     # What is left round a dropped template, such as a pronunciation.
     (re.compile(r"\((?:[\s,;]*+\)|([\s,;]+))"), lambda found: "(" if found[1] else ""),
 ]
+
+
+def is_unbalanced(markup: str) -> bool:
+    """Whether so much is left open that the parser, which tries each opener to the page's end, would take minutes."""
+    if any(markup.count(opener) - markup.count(closer) > _OPEN_LIMIT for opener, closer in ("{}", "[]", "<>")):
+        return True
+    return markup.count("<") > _OPEN_LIMIT and len(_PAIRED_TAG.findall(markup)) - markup.count("</") > _OPEN_LIMIT
 
 
 def strip_all(texts: Sequence[str], namespaces: Sequence[str]) -> list[str]:

@@ -40,7 +40,7 @@ def test_the_same_documents_in_each_format_give_the_same_counts(tokenize, exampl
 def test_bad_records_fail_the_job_or_are_set_aside(tokenize, tmp_path):
     (path := tmp_path / "a.jsonl").write_text('{"text": "a"}\n{"body": "b"}\n' + '{"text": "a"}\n' * 9 + "{oops\n")
     message = tokenize(path)
-    assert "a.jsonl, line 2: the record has no 'text'; its fields are body" in message
+    assert "a.jsonl, line 2: the record has no value for 'text'; its fields are body" in message
     assert "--max-bad-records" in message
     assert "More than 1 records" in tokenize(path, "--max-bad-records", 1, "--block_bytes=40")
     assert not (tmp_path / "out").exists()
@@ -54,7 +54,7 @@ def test_bad_records_fail_the_job_or_are_set_aside(tokenize, tmp_path):
 @pytest.mark.parametrize("order", ["ab", "ba"])
 def test_dedupe_keeps_the_first_copy_by_name_and_line(tokenize, tmp_path, order):
     (tmp_path / "a").write_text("x y\nz\nx y\nX y\n")
-    (tmp_path / "b").write_text("z\r\nz\r\nw\r\n")
+    (tmp_path / "b").write_text("z\r\nz\r\nw\r\n" + "\n" * 20)
     summary = tokenize(*(tmp_path / name for name in order), "--dedupe", "--block_bytes=5")
     assert (summary["documents"], summary["duplicates"]) == (4, 3)
     assert sorted(row["id"] for row in rows(tmp_path, "documents")) == ["a:1", "a:2", "a:4", "b:3"]

@@ -88,6 +88,10 @@ def test_a_fingerprint_follows_the_content(reader):
     assert fingerprint(str(path)) != before
 
 
+def test_a_name_that_is_not_utf8(reader):
+    assert reader.documents(reader.write("in/caf\udce9.txt", "a").parent) == [("caf\\xe9.txt:1", ["a"])]
+
+
 def test_a_pipe_is_refused(reader):
     os.mkfifo(reader.folder / "pipe")
     with pytest.raises(InputError, match="pipe"):

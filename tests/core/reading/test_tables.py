@@ -106,7 +106,7 @@ def test_real_tweets(reader):
 @pytest.mark.parametrize(
     "content",
     [
-        'Sales, by month\n\nid,when,text\n1,now,"a, b"\n,,\n\n2,then,c',
+        'Sales, by month\n\nid,when,text\n1,now,"a, b"\n,,\n\n  \n2,then,c',
         "sep=;\r\nID;Text;\r\n1;a, b;\r\n2;c;;\r\n",
         '# made by a script, today\nid, text\n1, "a, b" \n2,c\n',
         "id|text\n1|a, b\n2|c\n",
@@ -115,6 +115,11 @@ def test_real_tweets(reader):
 )
 def test_csv_as_people_save_it(reader, content):
     assert (reader.texts(reader.write("a.csv", content)), reader.rejects) == (["a, b", "c"], [])
+
+
+def test_cr_line_ends_with_lf_inside_a_cell(reader):
+    with pytest.raises(InputError, match="CR alone"):
+        reader.texts(reader.write("a.csv", 'text,id\r"a\nb",1\r'))
 
 
 def test_csv_without_a_header(reader):
@@ -129,6 +134,12 @@ def test_bad_csv_rows_are_rejects(reader, block_bytes):
     path = reader.write("a.csv", b'id,text\n1,a,b\n2\n3,"a" b\n4,5" nail\n5,\xff\n6,"open\n7,lost\n')
     assert reader.texts(path, block_bytes=block_bytes) == ['5" nail']
     assert [line for line, _ in reader.rejects] == [2, 3, 4, 6, 7]
+
+
+def test_an_open_quote_stays_in_its_file(reader):
+    paths = reader.write("a.csv", 'text\n"open\n'), reader.write("b.csv", 'text\n"x\ny"\nz')
+    assert reader.documents(*paths) == [("b.csv:2", ["x", "y"]), ("b.csv:4", ["z"])]
+    assert [line for line, _ in reader.rejects] == [2]
 
 
 def test_bare_quotes_in_tsv_swallow_no_rows(reader):

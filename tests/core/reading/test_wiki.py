@@ -61,6 +61,9 @@ def test_broken_dumps(reader):
     broken = PAGES[0].replace("</title>", "")
     assert reader.texts(reader.write("a.xml", HEAD + broken + PAGES[3] + "</mediawiki>")) == ["It is  fine."]
     assert [line for line, _ in reader.rejects] == [3]
+    for opener in ("{{a|[[b|", "<b>", '<div a="'):
+        assert reader.texts(reader.write("a.xml", HEAD + page("Vandal", opener * 50_000) + "</mediawiki>")) == []
+        assert "open" in reader.rejects[0][1]
     with pytest.raises(InputError, match="cut short"):
         reader.texts(reader.write("a.xml", HEAD + PAGES[0]))
     with pytest.raises(InputError, match="--format text"):
