@@ -7,7 +7,7 @@ from benchmarks.harness import PEERS, Bench, Timing
 from corpusmill.core import load
 
 SIZE = 32_000
-_GIGATOKEN = ("gigatoken==0.10.0", "pyarrow")
+GIGATOKEN = ("gigatoken==0.10.0", "pyarrow")
 
 
 def train(bench: Bench) -> None:
@@ -17,7 +17,7 @@ def train(bench: Bench) -> None:
     command = ("bpe", "train", bench.corpus, "-o", "model", "--vocab-size", SIZE)
     bench.report("bpe train", bench.ours(*command), {"SentencePiece": peer(sys.executable, "sentencepiece")})
     peers = {
-        "gigatoken": peer(bench.python(*_GIGATOKEN), "gigatoken"),
+        "gigatoken": peer(bench.python(*GIGATOKEN), "gigatoken"),
         "tokenizers 0.23": peer(bench.python("tokenizers==0.23.3"), "tokenizers"),
     }
     bench.report("bpe train, byte style", bench.ours(*command, "--style", "byte"), peers)
@@ -43,7 +43,7 @@ def encode(bench: Bench) -> None:
     timing = ours("byte", "tokenizer.json", "huggingface")
     peers = {
         "tokenizers 1.0": peer(bench.python("tokenizers==1.0.1", "numpy", "pyarrow"), "tokenizers", "tokenizer.json"),
-        "gigatoken": peer(bench.python(*_GIGATOKEN), "gigatoken", "tokenizer.json"),
+        "gigatoken": peer(bench.python(*GIGATOKEN), "gigatoken", "tokenizer.json"),
     }
     bench.report("bpe encode, byte style", timing, peers)
 

@@ -3,14 +3,14 @@
 import os
 import subprocess
 import sys
-import time
 import venv
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 PEERS = Path(__file__).parent / "peers"
 HOME = Path(__file__).parents[1] / ".bench"
+CORPUSMILL = Path(sys.executable).with_name("corpusmill")
 _REPEAT_BELOW_SECONDS = 20
 
 Argument = str | int | Path
@@ -39,12 +39,10 @@ class Bench:
     """The folder of public corpora: treebanks, translations and so on."""
     work: Path
     """For inputs made on the way, and outputs. It is emptied after each case."""
-    rows: list[str] = field(default_factory=list)
 
     def ours(self, *arguments: Argument) -> Timing:
         """The faster of two runs of `corpusmill`. The first may have to compile."""
-        command = [Path(sys.executable).with_name("corpusmill"), *arguments]
-        return min(self.once(*command), self.once(*command))
+        return min(self.once(CORPUSMILL, *arguments), self.once(CORPUSMILL, *arguments))
 
     def peer(self, *command: Argument) -> Timing:
         """The faster of two runs, or one run of a slow command."""
@@ -53,15 +51,12 @@ class Bench:
 
     def once(self, *command: Argument) -> Timing:
         os.sync()
-        with open(log := self.work / "log.txt", "wb") as output:
-            started = time.perf_counter()
-            process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output, cwd=self.work)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if status:
-            raise RuntimeError(f"{command} failed:\n{log.read_text(errors='replace')[-2000:]}")
-        return Timing(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+        stopwatch = [sys.executable, "-S", PEERS / "stopwatch.py", self.work / "timing.txt"]
+        with open(self.work / "log.txt", "wb") as log:
+            if subprocess.call(list(map(str, [*stopwatch, *command])), stdout=log, stderr=log, cwd=self.work):
+                raise RuntimeError(f"{command} failed:\n{self.output()[-2000:]}")
+        seconds, peak = stopwatch[-1].read_text().split()
+        return Timing(float(seconds), int(peak))
 
     def output(self) -> str:
         """What the last process printed."""
@@ -79,9 +74,8 @@ class Bench:
     def report(self, job: str, ours: Timing, peers: dict[str, Timing]) -> None:
         """Print one Markdown row for each peer."""
         for name, theirs in peers.items() or [("", None)]:
-            versus = f"{_cells(theirs)} | {theirs.seconds / ours.seconds:.1f}x" if theirs else " | | "
-            self.rows.append(f"| {job} | {_cells(ours)} | {name} | {versus} |")
-            print(self.rows[-1], flush=True)
+            versus = f"{_cells(theirs)} | {theirs.seconds / ours.seconds:.3g}x" if theirs else " | | "
+            print(f"| {job} | {_cells(ours)} | {name} | {versus} |", flush=True)
 
 
 def _cells(timing: Timing) -> str:

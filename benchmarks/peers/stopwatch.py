@@ -1,0 +1,12 @@
+"""Run a command; write its seconds and peak bytes to a file. A child's peak starts at its parent's, so this is small."""
+
+import os
+import sys
+import time
+
+started = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+seconds = time.perf_counter() - started
+with open(sys.argv[1], "w") as file:
+    print(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024), file=file)
+sys.exit(status != 0)
