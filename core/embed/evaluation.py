@@ -5,6 +5,7 @@ Case is ignored: a word stands for its most frequent spelling. Only the 300,000 
 
 import csv
 import math
+import unicodedata
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,23 +37,23 @@ def read_questions(path: str) -> Questions:
         for number, line in enumerate(stream_lines(path), 1)
         if not line.lstrip('" ').startswith(("#", ": ")) and (fields := _split(line))
     ]
-    head = [fields for _, fields in rows[: _MOST_TITLE_LINES + 1]]
     # SimLex-999 as published has the part of speech third, and the score fourth.
-    column = next((at for fields in head for at in (2, 3) if fields[at:] and _score(fields[at]) is not None), None)
-    is_analogy = column is None or (len(rows[-1][1]) == 4 and _score(rows[-1][1][column]) is None)
-    questions = Questions([], [])
+    columns = [next((at for at in (2, 3) if _score(fields, at) is not None), 0) for _, fields in rows]
+    column = max((2, 3, 0), key=columns.count) or (columns[-1] if rows else 0)
+    questions, has_header = Questions([], []), False
     for place, (number, fields) in enumerate(rows):
-        score = None if is_analogy or column is None or len(fields) <= column else _score(fields[column])
-        if is_analogy and len(fields) == 4:
+        if not column and len(fields) == 4:
             questions.words.append(fields)
-        elif score is not None and all(fields[:2]):
+        elif column and (score := _score(fields, column)) is not None and all(fields[:2]):
             questions.words.append(fields[:2])
             questions.scores.append(score)
-        elif questions.words or place >= _MOST_TITLE_LINES:
-            wanted = "four words" if is_analogy else "two words and a score"
+        elif questions.words or place >= _MOST_TITLE_LINES or (column and has_header):
+            wanted = "two words and a score" if column else "four words"
             raise InputError(f"{path}, line {number}: {wanted} are needed, not {' '.join(fields)[:80]!r}. Correct it.")
+        else:
+            has_header = len(fields) == len(rows[-1][1])
     if not questions.words:
-        raise InputError(f"{path} holds no questions. Give rows of two words and a score, or of four words.")
+        raise InputError(f"{path} holds no questions. Give rows of two words and then a score, or of four words.")
     return questions
 
 
@@ -105,9 +106,9 @@ def _split(line: str) -> list[str]:
     return fields
 
 
-def _score(text: str) -> float | None:
+def _score(fields: list[str], column: int) -> float | None:
     try:
-        value = float(text.replace(",", "."))
-    except ValueError:
+        value = float(unicodedata.normalize("NFKC", fields[column]).replace(",", "."))
+    except (ValueError, IndexError):
         return None
     return value if math.isfinite(value) else None

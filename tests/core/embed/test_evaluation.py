@@ -63,6 +63,7 @@ def test_forms_of_similarity_files(tmp_path, text):
     ("text", "message"),
     [
         ("", "no questions"),
+        ("a,b,score\nc,d,n/a\ne,f,2\n", "line 2"),
         ("a b 1\nc d high\n", "line 2: two words and a score"),
         ("a b c d\na b c\n", "line 2: four"),
     ],
