@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from corpusmill.core import storage
-from corpusmill.core.packing import pack, unpack
 
 Value = TypeVar("Value")
 _CACHED_VALUES = 4
@@ -46,6 +45,8 @@ class Parcel:
     length: int = 0
 
     def open(self) -> Any:
+        from corpusmill.core.packing import unpack  # It loads Numba, which a job that is up to date does not need.
+
         if isinstance(self.place, bytes):
             return unpack(self.place)
         return unpack(storage.read_range(self.place, self.offset, self.length))
@@ -67,6 +68,8 @@ class Scratch:
 
     def stow_all(self, values: Iterable[Any], inline_bytes: int = 512) -> list[Parcel]:
         """One parcel for each value. Those over `inline_bytes` share one new file."""
+        from corpusmill.core.packing import pack
+
         parcels, path, offset, file = [], self.new_file(), 0, None
         with contextlib.ExitStack() as stack:
             for value in values:

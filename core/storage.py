@@ -60,7 +60,9 @@ def open_file(path: str, mode: str = "rb") -> BinaryIO:
 
 
 def read_bytes(path: str) -> bytes:
-    with open_file(path) as file:
+    if not is_local(path):
+        return bytes(file_system(path).cat_file(path))
+    with open(path, "rb") as file:
         return file.read()
 
 
@@ -76,7 +78,7 @@ def read_into(path: str, offset: int, target: np.typing.NDArray[np.uint8]) -> No
             file.seek(offset)
             found = file.readinto(target.data)
     else:
-        data = file_system(path).cat_file(path, offset, offset + len(target)) if len(target) else b""
+        data = file_system(path).cat_file(path, start=offset, end=offset + len(target)) if len(target) else b""
         found = len(data)
         target[:found] = np.frombuffer(data, np.uint8)
     if found != len(target):
@@ -87,15 +89,15 @@ def read_into(path: str, offset: int, target: np.typing.NDArray[np.uint8]) -> No
 def create(path: str) -> Iterator[BinaryIO]:
     """A file to write, which appears whole or not at all. Its folder must exist."""
     if not is_local(path):
-        upload = file_system(path).open(path, "wb", autocommit=False)
+        upload = file_system(path).open(path, "wb")
         try:
-            with upload:
-                yield upload
-            upload.commit()
+            yield upload
         except BaseException:
+            upload.closed = True  # Closing it, as collecting it would, publishes what was written.
             with contextlib.suppress(Exception):
                 upload.discard()
             raise
+        upload.close()
         return
     draft = os.path.join(os.path.dirname(path), f".draft-{uuid.uuid4().hex}")
     try:
@@ -176,9 +178,13 @@ def find(path: str) -> list[FileInfo]:
     if is_local(path):
         return sorted(_walk(path, set())) if os.path.lexists(path) else []
     scheme = path.partition("://")[0]
+    try:
+        found = file_system(path).find(path, detail=True)
+    except FileNotFoundError:  # There is no such bucket.
+        return []
     return sorted(
         FileInfo(f"{scheme}://{name}", info["size"], str(info.get("ETag") or info.get("generation")))
-        for name, info in file_system(path).find(path, detail=True).items()
+        for name, info in found.items()
         if not name.endswith("/")
     )
 

@@ -73,7 +73,7 @@ def _dispatch(arguments: list[str]) -> None:
 
 
 def _terminate(number: int, frame: Any) -> NoReturn:
-    _received.append(number)  # Beam rewrites the arguments of an exception that passes through a step.
+    _received.append(number)
     raise KeyboardInterrupt
 
 

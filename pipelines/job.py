@@ -15,7 +15,7 @@ from corpusmill.core.settings import Location, Locations, Settings
 from corpusmill.core.text.settings import STORED_TOKENIZER, Tokenizing
 from corpusmill.pipelines import runners
 from corpusmill.pipelines.commands import command_name
-from corpusmill.pipelines.sharing import Blocks, share
+from corpusmill.pipelines.sharing import Blocks, Recipe, confirm_kept, share
 from corpusmill.transforms.failures import explaining
 
 if TYPE_CHECKING:
@@ -118,6 +118,7 @@ class Job(Command):
                     return {"template": template}
             if (result := sink.result()) is None:
                 raise RunError("The runner ended without committing the result. See the runner's own log.")
+            confirm_kept(workspace.scratch)
             return result.summary
 
 
@@ -129,34 +130,33 @@ class CorpusJob(Reading, Job):
     inputs: Locations
     """Files, folders, globs, gs:// or s3:// URLs, or tokenize artifacts."""
 
-    def read_text(self, pipeline: Any, sink: "Sink", **block_limits: int) -> tuple[Any, int]:
+    def read_text(self, pipeline: Any, sink: "Sink", *, keep_blank: bool = False, **block_limits: int) -> Blocks:
         """The inputs as `TextBlock`s, and about their size in bytes."""
         from corpusmill.transforms.reading import ReadText
 
         def read() -> Blocks:
-            reader = ReadText(self.inputs, Reading.of(self), **block_limits)
+            reader = ReadText(self.inputs, Reading.of(self), keep_blank=keep_blank, **block_limits)
             return pipeline | reader, reader.size
 
-        return share("text", self._recipe(sink, block_limits), pipeline, read)
+        return share(self._recipe("text", sink, keep_blank), block_limits, pipeline, read)
 
     def read_tokens(self, pipeline: Any, sink: "Sink", text: Tokenizing, **block_limits: int) -> tuple[Any, int]:
         """The inputs as `TokenBlock`s, and about their size in bytes. Tokenised inputs must agree with `text`."""
         from corpusmill.transforms.text import ReadTokens, Tokenize
 
         def tokenize() -> Blocks:
-            blocks, size = self.read_text(pipeline, sink, **block_limits)
+            blocks, size = self.read_text(pipeline, sink, keep_blank=False, **block_limits)
             return blocks | Tokenize(text), size
 
         if not self.tokenized_inputs:
-            return share("tokens", (self._recipe(sink, block_limits), text), pipeline, tokenize)
+            return share(self._recipe("tokens", sink, text.model_dump()), block_limits, pipeline, tokenize)
         _require_same_text(self.tokenized_inputs, text)
         reader = ReadTokens(*self.inputs)
         return pipeline | reader, reader.size
 
-    def _recipe(self, sink: "Sink", block_limits: dict[str, int]) -> Any:
-        """All that decides the blocks of text."""
+    def _recipe(self, level: str, sink: "Sink", settings: Any) -> Recipe:
         fingerprints = [one for one in sink.manifest.inputs if one.path in self.inputs]
-        return self.inputs, fingerprints, Reading.of(self), block_limits
+        return Recipe(level, self.inputs, (fingerprints, Reading.of(self).model_dump(), settings))
 
     @functools.cached_property
     def tokenized_inputs(self) -> dict[str, Tokenizing]:

@@ -48,8 +48,7 @@ def read_steps(path: str, overrides: Sequence[str] = ()) -> list[Step]:
     }
     if not entries:
         raise UsageError(f"{path} has no steps. Add one.")
-    today = datetime.datetime.now(datetime.UTC).date()
-    known = {"here": path.rpartition("/")[0], "today": str(today), "yesterday": str(today - datetime.timedelta(1))}
+    known: dict[str, Any] = {"here": path.rpartition("/")[0], **dates()}
     _apply(overrides, known, declared, entries)
     for name, value in declared.items():
         try:
@@ -67,6 +66,11 @@ def read_steps(path: str, overrides: Sequence[str] = ()) -> list[Step]:
     if faults:
         raise UsageError("\n".join(faults))
     return steps
+
+
+def dates() -> dict[str, str]:
+    today = datetime.datetime.now(datetime.UTC).date()
+    return {"today": str(today), "yesterday": str(today - datetime.timedelta(1))}
 
 
 def _read(path: str) -> bytes:

@@ -5,6 +5,7 @@ another, end when the driver does, and turn a death into an error.
 """
 
 import contextlib
+import functools
 import os
 import subprocess
 import sys
@@ -17,12 +18,13 @@ from apache_beam.portability import python_urns
 from apache_beam.portability.api import beam_fn_api_pb2
 from apache_beam.runners.portability.fn_api_runner import worker_handlers
 from apache_beam.runners.worker.sdk_worker import SdkHarness
+from grpc import RpcError
 from grpc._server import _Server
 
 from corpusmill.core.errors import RunError
 from corpusmill.core.scratch import forget_loaded
-from corpusmill.transforms.failures import marked
 
+_SECONDS_TO_DIE = 5
 _idle: list["subprocess.Popen[str]"] = []
 
 
@@ -36,15 +38,33 @@ def serving_on_loopback() -> Iterator[None]:
 
 @contextlib.contextmanager
 def worker_processes() -> Iterator[None]:
-    handlers = worker_handlers.WorkerHandler._registered_environments
-    with serving_on_loopback(), mock.patch.dict(handlers, {python_urns.SUBPROCESS_SDK: (_Worker, bytes)}):
-        yield
+    deaths, report = list[int](), threading.excepthook
+
+    def unless_disconnected(failure: threading.ExceptHookArgs) -> None:
+        if not isinstance(failure.exc_value, RpcError):
+            report(failure)
+
+    handlers = {python_urns.SUBPROCESS_SDK: (functools.partial(_Worker, deaths), bytes)}
+    with (
+        serving_on_loopback(),
+        mock.patch.dict(worker_handlers.WorkerHandler._registered_environments, handlers),
+        mock.patch.object(threading, "excepthook", unless_disconnected),
+    ):
+        try:
+            yield
+        except Exception:
+            if not deaths:
+                raise
+            raise RunError(
+                f"A worker process died (status {deaths[0]}), perhaps for lack of memory. "
+                "Run again, with fewer workers if so (--direct_num_workers)."
+            ) from None
 
 
 class _Worker(worker_handlers.GrpcWorkerHandler):
-    def __init__(self, command: bytes, *services: Any) -> None:
+    def __init__(self, deaths: list[int], command: bytes, *services: Any) -> None:
         super().__init__(*services)
-        self._closed = threading.Event()
+        self._deaths, self._closed = deaths, threading.Event()
 
     def start_worker(self) -> None:
         _idle[:] = [process for process in _idle if process.poll() is None]
@@ -66,22 +86,22 @@ class _Worker(worker_handlers.GrpcWorkerHandler):
                 self._fail_requests()
 
     def _fail_requests(self) -> None:
-        error = RunError(
-            f"A worker process died (status {self._process.returncode}), perhaps for lack of memory. "
-            "Run again, with fewer workers if so (--direct_num_workers)."
-        )
         for name, future in list(self.control_conn._futures_by_id.items()):
-            future.set(beam_fn_api_pb2.InstructionResponse(instruction_id=name, error=str(marked(error))))
+            future.set(beam_fn_api_pb2.InstructionResponse(instruction_id=name, error="The worker has ended."))
 
     def close(self) -> None:
         self._closed.set()
         if sys.exception() or self.control_conn._input is None:
+            # A dying process closes its connections a moment before it has a status.
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._deaths.append(self._process.wait(_SECONDS_TO_DIE if self.data_conn._exception else 0))
             self._process.kill()
             self._process.communicate()
             self._fail_requests()
         else:
             _idle.append(self._process)
-        super().close()
+        with contextlib.suppress(RpcError):
+            super().close()
 
     def stop_worker(self) -> None:
         pass

@@ -29,6 +29,11 @@ class Step:
         )
         self._record = folder and f"{folder}/.steps/{name}.json"
         self.sources = self._sources()
+        if folder in self.sources and not isinstance(command, Job):
+            # To a command such as `report`, the job's folder stands for the artifacts that earlier steps put there.
+            targets = [step.target for step in earlier if step.target and isinstance(step.command, Job)]
+            self.sources = [path for path in self.sources if path != folder]
+            self.sources += [target for target in targets if target.startswith(f"{folder}/")]
         self.needs = [step for step in earlier if any(map(step.feeds, self.sources))]
         for step in earlier:
             if self.target and step.target and _overlap(self.target, step.target):

@@ -40,24 +40,23 @@ def explaining() -> Iterator[None]:
     try:
         yield
     except Exception as error:
+        cause: BaseException | None = error
+        while cause := cause and cause.__context__:
+            if isinstance(cause, KeyboardInterrupt):  # Beam turns one that arrives inside a step into a RuntimeError.
+                raise cause from None
         if (known := explain(error)) is None or known is error:
             raise
         raise known from None
 
 
-def marked(error: CorpusmillError) -> CorpusmillError:
-    """The error with a mark that survives any runner's quoting."""
-    encoded = str(error).encode(errors="replace").hex()
-    return type(error)(f"{error} [corpusmill {error.exit_code} {encoded}]")
-
-
 @contextlib.contextmanager
 def marking_failures() -> Iterator[None]:
-    """In a worker: mark a user's error."""
+    """In a worker: add to a user's error a mark that survives any runner's quoting."""
     try:
         yield
     except Exception as error:
         known = None if _MARK.search(str(error)) else explain(error)
         if known is None:
             raise
-        raise marked(known) from error
+        encoded = str(known).encode(errors="replace").hex()
+        raise type(known)(f"{known} [corpusmill {known.exit_code} {encoded}]") from error
