@@ -1,11 +1,14 @@
 """The panels of language models, their scores, and subword vocabularies."""
 
+import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from corpusmill.core import storage
 from corpusmill.core.artifact.loaded import Artifact
+from corpusmill.core.errors import InputError
 from corpusmill.pipelines.report import plots, scans
 from corpusmill.pipelines.report.excerpts import find_texts
 from corpusmill.pipelines.report.panels import Chip, Panel, chips, listing
@@ -13,7 +16,7 @@ from corpusmill.pipelines.report.panels import Chip, Panel, chips, listing
 _SAMPLES = (
     "The miller opened the sluice before sunrise.",
     "Unquestionably, 1,024 windmills outperformed hydroelectricity.",
-    "Die Mühle klappert. Мельница шумит. 水车在转。",
+    "Die Mühle klappert: 水车。",
 )
 _EXTREMES = 5
 
@@ -49,3 +52,16 @@ def bpe(artifact: Any, samples: Sequence[str] = ()) -> Iterator[Panel]:
     texts, model = samples or _SAMPLES, artifact.model
     lines = ([Chip(model.pieces[one].as_py()) for one in ids] for ids in artifact.encode(texts))
     yield chips("Sample segmentations", zip(texts, lines, strict=True))
+
+
+def bpe_ids(artifact: Artifact) -> Iterator[Panel]:
+    """Pieces where the model is still at hand, and otherwise their ids."""
+    from corpusmill.core.bpe.artifact import open_subwords
+
+    pieces, path = None, artifact.settings["model"]
+    with contextlib.suppress(InputError, OSError):
+        if storage.is_local(path) and (model := open_subwords(path)).digest == artifact.details["pieces_digest"]:
+            pieces = model.pieces
+    rows = [row for row in scans.first(artifact, "documents", 20) if row["ids"]][:3]
+    lines = ([Chip(pieces[one].as_py() if pieces else str(one)) for one in row["ids"][:200]] for row in rows)
+    yield chips("The first documents", zip((row["id"] for row in rows), lines, strict=True))

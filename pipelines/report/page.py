@@ -21,7 +21,7 @@ _PANELS: dict[str, Callable[..., Iterable[Panel]] | None] = {
     "lm": models.lm,
     "perplexity": models.perplexity,
     "bpe": models.bpe,
-    "bpe-ids": None,
+    "bpe-ids": models.bpe_ids,
     "text": None,
     "tfidf": words.tfidf,
     "pmi": words.pmi,
@@ -59,8 +59,9 @@ def render(groups: Sequence[Sequence[str]], title: str, samples: Sequence[str]) 
     )
     times = ({"step": section["name"], "seconds": float(section["manifest"].seconds)} for section in sections)
     slowest = sorted(times, key=lambda row: -row["seconds"])
+    note = f"In all, {sum(one.seconds for one in manifests.values()):,.1f} seconds."
     return environment.get_template("page.html").render(
-        title=title, sections=sections, times=listing("Time per step", slowest, "seconds")
+        title=title, sections=sections, times=listing("Time per step", slowest, "seconds", note)
     )
 
 
@@ -77,14 +78,15 @@ def _names(paths: Iterable[str]) -> list[str]:
 def _section(artifact: Artifact, name: str, samples: Sequence[str]) -> dict[str, Any]:
     manifest, make = artifact.manifest, _PANELS.get(artifact.kind) or _first_rows
     if artifact.kind == "bpe":
-        make = functools.partial(make, samples=samples)
+        make = functools.partial(models.bpe, samples=samples)
     panels = [*(make(artifact) if any(table.rows for table in manifest.tables.values()) else ()), *_rejects(artifact)]
     figures = {key: value for key, value in artifact.summary.items() if type(value) in (int, float) or value is None}
+    nested = {f"{key} f1": value["f1"] for key, value in artifact.summary.items() if key.startswith("rouge")}
     return {
         "name": name,
         "manifest": manifest,
         "bytes": sum(file.bytes for file in manifest.files()),
-        "figures": figures,
+        "figures": nested | figures,
         "rest": {key: value for key, value in artifact.summary.items() if key not in figures},
         "sources": [os.path.basename(one.path) for one in manifest.inputs],
         "settings": {key: _without_folders(value) for key, value in manifest.settings.items() if value is not None},

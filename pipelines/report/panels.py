@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-import pyarrow as pa
-
 ROWS = 10
 
 
@@ -25,10 +23,10 @@ class Chip(NamedTuple):
     wrong: bool = False
 
 
-def listing(title: str, rows: pa.Table | Iterable[dict[str, Any]], bar: str = "", note: str = "") -> Panel:
-    """A table. The column `bar` is also drawn as bars."""
-    rows = rows.to_pylist() if isinstance(rows, pa.Table) else list(rows)
-    largest = max((row[bar] or 0 for row in rows), default=0) if bar else 0
+def listing(title: str, rows: Iterable[dict[str, Any]], bar: str = "", note: str = "", *, full: float = 0) -> Panel:
+    """A table. The column `bar` is also drawn as bars, on a scale that reaches at least to `full`."""
+    rows = list(rows)
+    largest = max([full, *(row[bar] or 0 for row in rows if bar)])
     content = {"rows": rows, "bar": bar if largest > 0 else "", "largest": largest}
     return Panel("listing", title, content if rows else None, note, wide=bool(rows) and len(rows[0]) > 4)
 

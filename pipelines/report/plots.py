@@ -73,8 +73,8 @@ def spread(
 
 
 def _axes(x_label: str, y_label: str, **scales: str) -> Any:
-    figure = Figure(figsize=(4.6, 3.2))
-    figure.subplots_adjust(0.135, 0.15, 0.97, 0.93)
+    figure = Figure(figsize=(4.2, 3.4))
+    figure.subplots_adjust(0.15, 0.14, 0.96, 0.93)
     return figure.add_subplot(xlabel=x_label, ylabel=y_label, **scales)
 
 
@@ -85,7 +85,7 @@ def _svg(axes: Any) -> Markup:
         axis.set_minor_formatter(NullFormatter())
         low, high = axis.get_view_interval()
         if axis.get_scale() == "log" and high < 100 * low:
-            axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high > 10 * low else "all"))
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5)) if high > 10 * low else MaxNLocator(5))
     axes.figure.savefig(file := io.StringIO(), format="svg", transparent=True)
     # Group ids would repeat from plot to plot, and the style sheet would apply to the whole page.
     unwanted = r'\A.*?(?=<svg)|<metadata>.*?</metadata>|<style.*?</style>|(?<=<g) id="[^"]*"| xmlns(:\w+)?="[^"]*"'

@@ -16,10 +16,8 @@ _NONE = "(none)"
 def scores(artifact: Artifact) -> Iterator[Panel]:
     summary, tables = artifact.summary, artifact.manifest.tables
     yield _intervals(artifact)
-    paired = ({"metric": name} | row for name, row in summary.get("paired", {}).items())
-    yield listing("Against the baseline", paired, note="Low and high bound the central 95% of the difference.")
-    parts = [{"of": name} | row for name, row in summary.items() if isinstance(row, dict) and "f1" in row]
-    yield listing("Precision, recall and F1", parts, "f1")
+    parts = ({"of": name} | row for name, row in summary.items() if name.startswith(("rouge", "macro", "weighted")))
+    yield listing("Precision, recall and F1", parts, "f1", full=1)
     columns = next(iter(scans.first(artifact, "segments", 1)), {})
     if column := next((name for name in columns if name == "score" or name.endswith("_f1")), None):
         overall = _estimate(summary[column.removesuffix("_f1")])
@@ -27,12 +25,14 @@ def scores(artifact: Artifact) -> Iterator[Panel]:
             scans.histogram(artifact, "segments", column), column.replace("_", " "), "segments", overall
         )
         yield Panel("plot", "Spread over segments", plot)
+    paired = ({"metric": name} | row for name, row in summary.get("paired", {}).items())
+    yield listing("Against the baseline", paired, note="Low and high bound the central 95% of the difference.")
     if "alignment" in columns:
         worst = scans.top(artifact, "segments", ["score"], lambda rate: np.where(rate > 0, rate, np.nan), 3)
         lines = ((f"segment {next(iter(row.values()))}", list(map(_edit, row["alignment"]))) for row in worst)
         yield chips("Worst segments", lines, "The hypothesis, with the reference below each error.")
     if "classes" in tables:
-        yield listing("Largest classes", scans.top(artifact, "classes", ["support"]), "f1")
+        yield listing("Largest classes", scans.top(artifact, "classes", ["support"]), "f1", full=1)
         yield from confusion(artifact)
 
 

@@ -27,12 +27,14 @@ def hmm(artifact: Artifact) -> Iterator[Panel]:
 def tagged(artifact: Artifact) -> Iterator[Panel]:
     if "confusion" in artifact.manifest.tables:
         yield from confusion(artifact)
-    rows = sorted(_short_sentences(artifact), key=lambda row: row.get("gold", row["tags"]) == row["tags"])[:_SHOWN]
-    lines = [
-        (_place(row), list(map(_tagged_word, row["words"], row["tags"], row.get("gold", row["tags"])))) for row in rows
-    ]
+    rows = sorted(_short_sentences(artifact), key=lambda row: _gold(row) == row["tags"])[:_SHOWN]
+    lines = [(_place(row), list(map(_tagged_word, row["words"], row["tags"], _gold(row)))) for row in rows]
     is_scored = any("gold" in row for row in rows)
     yield chips("Tagged sentences", lines, "A wrong tag is followed by the gold one." if is_scored else "")
+
+
+def _gold(row: scans.Row) -> Any:
+    return row.get("gold", row["tags"])
 
 
 def _tagged_word(word: str, tag: str, gold: str) -> Chip:
@@ -57,13 +59,14 @@ def parsed(artifact: Artifact) -> Iterator[Panel]:
         note = f"{_place(row)}; log probability {row['log_probability']:.1f}"
         if "gold" in row:
             note += f"; {row['matched_brackets']} of {row['gold_brackets']} gold brackets found"
-        yield Panel("tree", "Parse tree", lay_out(parse_tree(row["tree"])), note, wide=len(row["words"]) > 8)
+        drawing = lay_out(parse_tree(row["tree"]))
+        yield Panel("tree", "Parse tree", drawing, note, wide=drawing["width"] > 440)
 
 
 def _short_sentences(artifact: Artifact) -> list[scans.Row]:
     """Of the first sentences, those that can be drawn, beginning with the ones of a handy length."""
     rows = [row for row in scans.first(artifact, "sentences", _SEARCHED) if 0 < len(row["words"]) <= 60]
-    return sorted(rows, key=lambda row: not 5 <= len(row["words"]) <= 16)
+    return sorted(rows, key=lambda row: not 5 <= len(row["words"]) <= 11)
 
 
 def _place(row: scans.Row) -> str:

@@ -39,9 +39,12 @@ def _zipf(artifact: Artifact, table: str) -> Panel:
 
 
 def tfidf(artifact: Artifact) -> Iterator[Panel]:
-    best = scans.top(artifact, "terms", ["count", "idf"], np.multiply)
+    most = max(5, artifact.summary["documents"] // 100)
+    best = scans.top(
+        artifact, "terms", ["count", "df", "idf"], lambda n, df, idf: np.where(df <= most, n * idf, np.nan)
+    )
     rows = ({"term": row["term"], "documents": row["df"], "count × idf": row["count"] * row["idf"]} for row in best)
-    yield listing("Top terms", rows, "count × idf")
+    yield listing("Top terms", rows, "count × idf", f"Among the terms that are in at most {most:,} documents.")
     documents = [row for row in scans.first(artifact, "documents", 100) if row["terms"]][:6]
     ids = [[row["terms"][at] for at in np.argsort(np.negative(row["weights"]), kind="stable")[:5]] for row in documents]
     terms = scans.column_at(artifact, "terms", "term", (one for some in ids for one in some))
@@ -60,8 +63,9 @@ def pmi(artifact: Artifact) -> Iterator[Panel]:
     )
     pairs: dict[frozenset[str], scans.Row] = {}
     for row in best:
-        pairs.setdefault(frozenset((row["word"], row["context"])), row)
-    note = f"Among the pairs with a count of at least {floor}."
+        if row["word"] != row["context"]:
+            pairs.setdefault(frozenset((row["word"], row["context"])), row)
+    note = f"Among the pairs of different words with a count of at least {floor}."
     yield listing("Strongest associations", list(pairs.values())[:ROWS], measure, note)
 
 
@@ -76,7 +80,9 @@ def vectors(artifact: Any) -> Iterator[Panel]:
     from corpusmill.core.embed.space import best_first, normalize
 
     if singular := artifact.details.get("singular_values"):
-        plot = plots.curve(np.arange(len(singular)) + 1.0, np.array(singular), "dimension", "singular value")
+        plot = plots.curve(
+            np.arange(1, len(singular) + 1, dtype=np.float64), np.array(singular), "dimension", "singular value"
+        )
         yield Panel("plot", "Singular values", plot)
     table, column = artifact.word_column
     rows = artifact.head(table, _NEIGHBOURHOOD).combine_chunks()
