@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from corpusmill.core.artifact.manifest import find_manifest
 from corpusmill.core.errors import UsageError
 from corpusmill.core.pmi.settings import Association, Pairing
+from corpusmill.core.reading.settings import Reading
 from corpusmill.core.settings import Location
 from corpusmill.core.text.settings import Tokenizing
 from corpusmill.pipelines.job import Summary, TokenJob
@@ -36,6 +37,8 @@ class Pmi(Association, Pairing, TokenJob):
         artifacts = [TermTermMatrix.open(path) for path in self.inputs]
         if len({artifact.manifest.run for artifact in artifacts}) < len(artifacts):
             raise UsageError("An artifact is given twice, and would be counted twice. Give each once.")
+        if given := sorted(Reading.of(self).model_dump(exclude_defaults=True)):
+            raise UsageError(f"{given[0]} has no effect on {self.inputs[0]}, which holds counts. Leave it out.")
         return artifacts
 
     @functools.cached_property

@@ -80,7 +80,7 @@ class Search(Command):
 
         index = WeightedTerms.open(self.artifact)
         terms = index.words.take(index.transform([self.query]).indices).to_pylist()
-        return {"known_terms": terms, "documents": index.search(self.query, self.limit)}
+        return {"query_terms": terms, "documents": index.search(self.query, self.limit)}
 
 
 class Keywords(Command):

@@ -54,11 +54,11 @@ class Factorize(beam.PTransform):
             words = source.table("terms") if is_lsa else source.table("vocabulary", ["id", "word", "count"])
             for start in range(0, len(words), step := max(1, _PART_NUMBERS // len(values))):
                 rows = words[start : start + step].append_column("vector", vector_column(vectors[start : start + step]))
-                yield Part("terms" if is_lsa else "vectors", start // step, rows, "none")
+                yield Part("terms" if is_lsa else "vectors", start // step, rows, "none", has_nulls=False)
             if isinstance(source, TermDocumentMatrix):
                 folding = vectors / values
                 for index, (ids, weights) in enumerate(source.matrices()):
                     rows = pa.table({"id": ids, "vector": vector_column(weights @ folding)})
-                    yield Part("documents", index, rows, "none")
+                    yield Part("documents", index, rows, "none", has_nulls=False)
 
         return begin | "factorize" >> Fan(lambda _: [0]) | Process(factorize)

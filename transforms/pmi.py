@@ -187,5 +187,5 @@ def _weigh(settings: Association, unit: int, key: int, cells: Cells, parcel: Par
     if settings.min_pair_count > 1:
         cells = cells.where(cells.counts >= settings.min_pair_count * unit)
     rows = pair_rows(cells, layout.vocabulary.words, unit, settings.measure, weigher.weigh(cells))
-    yield Part("pairs", key, rows, "none", packed=("count",) if unit == 1 else ())
+    yield Part("pairs", key, rows, "none", packed=("count",) if unit == 1 else (), has_nulls=False)
     yield {"nonzeros": len(rows), "rare_pairs": found - len(rows)}

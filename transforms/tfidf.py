@@ -73,12 +73,12 @@ class ApplyTfidf(beam.PTransform):
 
 def _document_rows(vectorizer: Vectorizer, block: _TermBlock) -> Iterator[Any]:
     weights = vectorizer.weigh(block.tokens, block.documents.offsets)
-    yield Part("documents", block.index, weights.table(block.documents.ids()), "none")
+    yield Part("documents", block.index, weights.table(block.documents.ids()), "none", has_nulls=False)
     empty = int((weights.offsets[1:] == weights.offsets[:-1]).sum())
     figures = {"documents": block.documents.size, "empty_documents": empty, "tokens": block.length}
     yield figures | {"nonzeros": len(weights.terms)}
 
 
 def _term_rows(vectorizer: Vectorizer) -> Iterator[Any]:
-    yield Part("terms", 0, vectorizer.table(), packed=("id", "count", "df"))
+    yield Part("terms", 0, vectorizer.table(), packed=("id", "count", "df"), has_nulls=False)
     yield {"vocabulary": len(vectorizer.vocabulary), "mean_length": vectorizer.mean_length}

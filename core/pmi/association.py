@@ -42,7 +42,7 @@ def pair_rows(cells: Cells, words: pa.Array, unit: int, measure: str, weights: F
         "count": arrow(cells.counts if unit == 1 else cells.counts / unit),
         measure: arrow(weights),
     }
-    return pa.table(columns, pa.schema([pa.field(name, column.type, False) for name, column in columns.items()]))
+    return pa.table(columns)
 
 
 @kernel

@@ -30,11 +30,8 @@ class Weights(NamedTuple):
         return len(self.offsets) - 1, len(self.terms)
 
     def table(self, ids: pa.Array) -> pa.Table:
-        columns = {"id": ids}
-        for name, values in (("terms", arrow(self.terms)), ("weights", arrow(self.values))):
-            kind = pa.large_list(pa.field("element", values.type, nullable=False))
-            columns[name] = pa.LargeListArray.from_arrays(arrow(self.offsets), values, kind)
-        return pa.table(columns)
+        terms, weights = (pa.LargeListArray.from_arrays(arrow(self.offsets), arrow(cells)) for cells in self[1:])
+        return pa.table({"id": ids, "terms": terms, "weights": weights})
 
 
 class Vectorizer(NamedTuple):
