@@ -22,7 +22,7 @@ from corpusmill.core.reading.settings import Reading
 from corpusmill.core.scratch import Scratch
 
 Item = TypeVar("Item")
-_FILES_PER_TASK = 1000
+_FILES_PER_TASK = 2500
 _HEAD_BYTES = 1 << 18
 _SMALLEST_BZIP2_RANGE = 1 << 16
 _RECORD_ENDS = {

@@ -91,9 +91,11 @@ class Tokenizing(Settings):
         return _one_of("english" if name.lower() == "snowball" else name.lower(), Stemmer.algorithms())
 
     @pydantic.model_validator(mode="after")
-    def _pattern_goes_with_regex(self) -> Self:
+    def _fit_together(self) -> Self:
         if (self.tokenizer == "regex") != bool(self.pattern):
             raise ValueError("--tokenizer regex and --pattern go together. Give both or neither")
+        if self.subword_model and (self.stop_words or self.lemmatize or self.stem):
+            raise ValueError("stop words, lemmas and stems are for words, not subword pieces. Give another --tokenizer")
         return self
 
     @property

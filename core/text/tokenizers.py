@@ -12,6 +12,12 @@ from corpusmill.core.text.words import lowercase
 
 
 def tokenize(sentences: pa.Array, settings: Tokenizing) -> Tokens:
+    if settings.subword_model:
+        from corpusmill.core.bpe import subword_tokenizer
+
+        # Pieces such as <0xC3> have no lower case, so the text is lowered before it is cut.
+        cut = load_once(settings, lambda: subword_tokenizer(settings.tokenizer))
+        return cut(lowercase(sentences) if settings.lowercase else sentences)
     tokens = _split(sentences, settings)
     if settings.stop_words:
         tokens = tokens.keep(is_content(tokens.words, settings.stop_words.splitlines()))
@@ -22,10 +28,6 @@ def tokenize(sentences: pa.Array, settings: Tokenizing) -> Tokens:
 
 
 def _split(sentences: pa.Array, settings: Tokenizing) -> Tokens:
-    if settings.subword_model:
-        from corpusmill.core.bpe import subword_tokenizer
-
-        return load_once(settings, lambda: subword_tokenizer(settings.tokenizer))(sentences)
     module, _, name = TOKENIZERS[settings.tokenizer].partition(":")
     split = getattr(importlib.import_module(f"corpusmill.core.text.{module}"), name)
     tokens: Tokens = split(sentences, settings.pattern) if settings.pattern else split(sentences)

@@ -81,3 +81,11 @@ def test_a_setting_without_effect_is_refused(tokenize, examples):
 def test_an_artifact_applies_its_text_settings(tokenize, examples, tmp_path):
     tokenize(examples / "reading-reviews.csv", "--text-field=body", "--stop-words=english", "--stem=porter")
     assert load(tmp_path / "out").tokenize(["The Bakers"]).to_lists().to_pylist() == [["baker"]]
+
+
+def test_text_is_lowered_before_a_subword_model_cuts_it(corpusmill, tokenize, examples, tmp_path):
+    assert corpusmill("bpe", "train", examples / "corpus.txt", "-o", tmp_path / "bpe", "--vocab-size", 400)[0] == 0
+    tokenize(examples / "corpus.txt", "--tokenizer", tmp_path / "bpe", "--lowercase")
+    found = load(tmp_path / "out").tokenize(["THE MILL É", "the mill é"]).to_lists().to_pylist()
+    assert found[0] == found[1]
+    assert set(found[0]) <= set(load(tmp_path / "bpe").table("pieces")["piece"].to_pylist())

@@ -108,6 +108,7 @@ def test_settings_carry_the_stop_words_of_a_file(tmp_path):
         ({"tokenizer": "regex"}, "--pattern"),
         ({"pattern": "a"}, "--tokenizer regex"),
         ({"tokenizer": "regex", "pattern": "(?<=a)b"}, "look-around"),
+        ({"tokenizer": "/models/bpe", "stem": "porter"}, "subword"),
         ({"stem": "klingon"}, "porter"),
         ({"lemmatize": "english"}, " en,"),
         ({"stop_words": "missing.txt"}, "english"),
