@@ -1,3 +1,4 @@
+import gc
 import json
 import logging
 import os
@@ -9,6 +10,9 @@ import pytest
 
 from corpusmill.core import storage
 from tests.operations.servers import serving
+
+# Beam and the cloud clients are many objects, which the collector would otherwise keep walking.
+gc.set_threshold(200_000, 50)
 
 
 @pytest.fixture(autouse=True)
@@ -99,6 +103,8 @@ def dask_cluster(stores):
             silence_logs=logging.CRITICAL,
         ) as cluster,
     ):
+        with cluster.get_client() as client:
+            client.run(gc.set_threshold, *gc.get_threshold())
         yield cluster
 
 

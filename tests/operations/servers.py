@@ -1,6 +1,7 @@
 """Servers on loopback. `python servers.py NAME` prints an address, and serves until stdin ends."""
 
 import contextlib
+import gc
 import logging
 import os
 import subprocess
@@ -55,6 +56,7 @@ def serving(folder, *names):
 
 
 if __name__ == "__main__":
+    gc.set_threshold(200_000, 50)
     logging.disable(logging.WARNING)
     address, kept_alive = globals()[sys.argv[1]]()
     print(address, flush=True)

@@ -1,5 +1,6 @@
 """The demo job: locally, on runners with its data in object stores, and translated for Dataflow."""
 
+import functools
 import json
 import subprocess
 import sys
@@ -66,20 +67,16 @@ def test_dask_with_s3_passes_the_cluster_check(dask, place):
 
 
 def test_every_pipeline_translates_for_dataflow_with_100_000_files(on_gcs, monkeypatch):
-    """The listing of a folder is made up: each of its files is the step's own input again."""
-    flags = [*DATAFLOW, "--temp_location=gs://bucket/dataflow", "--sdk_location=container"]
-    names = [f"{number:06d}" for number in range(100_000)]
+    """The listing is made up: each input argument stands for its own file, and 99,999 more."""
+    flags = [*DATAFLOW, "--temp_location=gs://bucket/dataflow", "--sdk_container_image=image"]
+    expand = files._expand
+
+    @functools.cache
+    def more(suffix):
+        names = (f"{number:06d}.{suffix}" for number in range(1, 100_000))
+        return [files.SourceFile(f"gs://bucket/more/{name}", name, 1, name) for name in names]
+
+    monkeypatch.setattr(files, "_expand", lambda argument: expand(argument) + more(argument.rpartition(".")[2]))
     for step in on_gcs:
-        setting = "hyp" if hasattr(step.command, "hyp") else "inputs"
-        first = getattr(step.command, setting, None) and step.sources[0]
-        with monkeypatch.context() as patch:
-            if first and not storage.exists(f"{first}/manifest.json"):
-                patch.setattr(files, "_expand", many_files(first, names, files._expand))
-            assert 0 < step.command.run(flags)["graph_bytes"] < 1_000_000, step.name
+        assert 0 < step.command.run(flags)["graph_bytes"] < 1_000_000, step.name
     assert storage.find("gs://bucket/dataflow") == []
-
-
-def many_files(argument, names, expand):
-    (one,) = expand(argument)
-    many = [one, *(one._replace(path=f"{argument}.{name}.{one.name}", name=f"{name}.{one.name}") for name in names[1:])]
-    return lambda path: many if path == argument else expand(path)
