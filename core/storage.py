@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import shutil
+import stat
 import uuid
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO, NamedTuple, cast
@@ -176,7 +177,7 @@ def remove(path: str) -> None:
 def find(path: str) -> list[FileInfo]:
     """The file at `path`, or all the files below it, sorted. Nothing if there is no such place."""
     if is_local(path):
-        return sorted(_walk(path, set())) if os.path.lexists(path) else []
+        return sorted(_walk(path, frozenset(), [])) if os.path.lexists(path) else []
     scheme = path.partition("://")[0]
     try:
         found = file_system(path).find(path, detail=True)
@@ -203,11 +204,13 @@ def glob(pattern: str) -> list[str]:
     return sorted(scheme + name for name in file_system(pattern).glob(pattern))
 
 
-def _walk(path: str, ancestors: set[int]) -> Iterator[FileInfo]:
+def _walk(path: str, ancestors: frozenset[int], found: list[FileInfo]) -> list[FileInfo]:
     status = os.stat(path)
-    if status.st_mode & 0o170000 != 0o040000:
+    if not stat.S_ISDIR(status.st_mode):
         # The change time catches an edit that restores the size and the modification time.
-        yield FileInfo(path, status.st_size, f"{status.st_mtime_ns}-{status.st_ctime_ns}")
+        found.append(FileInfo(path, status.st_size, f"{status.st_mtime_ns}-{status.st_ctime_ns}"))
     elif status.st_ino not in ancestors:
+        ancestors |= {status.st_ino}
         for name in os.listdir(path):
-            yield from _walk(f"{path}/{name}", ancestors | {status.st_ino})
+            _walk(f"{path}/{name}", ancestors, found)
+    return found

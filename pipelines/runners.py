@@ -140,6 +140,12 @@ def execute(built: Any) -> Any:
 
     workspace = Workspace.of(built)
     with showing_progress(f"{workspace.scratch.path}/{PROGRESS_FILE}"), contextlib.ExitStack() as stack:
+        if workspace.runner == "dask":
+            import dask
+
+            # If a local cluster is started, its workers too import Beam quietly.
+            preload = "from corpusmill.pipelines.runners import beam_flags\nbeam_flags()\n"
+            stack.enter_context(dask.config.set({"distributed.worker.preload": [preload]}))
         if workspace.runner != "direct":
             return _execute_elsewhere(built, workspace.runner)
         if built.options.view_as(DirectOptions).direct_running_mode != "in_memory":

@@ -39,6 +39,7 @@ class _PackedCoder(beam.coders.Coder):
 
 
 beam.coders.registry.register_coder(_Packed, _PackedCoder)
+_KEYED = beam.typehints.Tuple[int, _Packed()]
 
 
 class _Call(beam.DoFn):
@@ -107,15 +108,17 @@ class Gather(beam.PTransform):
 
     def expand(self, elements: Any) -> Any:
         sources, function = elements if isinstance(elements, tuple | list) else (elements,), self._function
+        # Runners decode and encode again around a Flatten, so the elements pass it as bytes.
         keyed = [
-            source | f"key {number}" >> _keyed(lambda element: [(0, [element])])
+            source | f"key {number}" >> _keyed(lambda element: [(0, [b"".join(pack(element))])])
             for number, source in enumerate(sources)
         ]
         anchor = (
             sources[0].pipeline | "anchor" >> _seeds(Workspace.of(sources[0]), 1) | "key" >> _keyed(lambda _: [(0, [])])
         )
-        groups = (*keyed, anchor) | "flatten" >> beam.Flatten() | "group" >> beam.GroupByKey()
-        return groups | "all" >> Process(lambda group: function([value for values in group[1] for value in values]))
+        merged = (*keyed, anchor) | "flatten" >> beam.Flatten().with_output_types(_KEYED)
+        groups = merged | "group" >> beam.GroupByKey()
+        return groups | "all" >> Process(lambda group: function([unpack(one) for some in group[1] for one in some]))
 
 
 class Fan(beam.PTransform):
@@ -157,7 +160,7 @@ def _seeds(workspace: Workspace, partitions: int) -> Any:
 
 
 def _keyed(function: Callable[[Any], Iterable[tuple[int, Any]]]) -> Any:
-    return beam.ParDo(_Call(function)).with_output_types(beam.typehints.Tuple[int, _Packed()])
+    return beam.ParDo(_Call(function)).with_output_types(_KEYED)
 
 
 def _group(elements: Any, function: Callable[[Any], Iterable[tuple[int, Any]]]) -> Any:

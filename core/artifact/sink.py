@@ -77,8 +77,8 @@ class Sink:
         """What has been written so far. Attachments are listed under the empty name."""
         receipts = (info.path.rpartition("/")[2].split(",") for info in storage.find(self._receipts))
         found = collections.defaultdict(list)
-        for table, index, name, rows, size, digest in (fields for fields in receipts if len(fields) == 6):
-            found[table, int(index), name].append(File(unquote(name), int(rows), int(size), digest))
+        for owner, index, name, rows, size, digest in (fields for fields in receipts if len(fields) == 6):
+            found[owner, int(index), name].append(File(unquote(name), int(rows), int(size), digest))
         tables: dict[str, Table] = {}
         for (name, _, _), versions in sorted(found.items()):
             file = self._surviving(versions) if versions[1:] else versions[0]

@@ -5,8 +5,11 @@ import pytest
 
 from corpusmill.core.packing import pack
 from corpusmill.core.scratch import Scratch
-from corpusmill.pipelines import Collocations, LmTrain, Ngrams, Pmi, Tfidf
+from corpusmill.pipelines import Collocations, LmTrain, Ngrams, Pmi, Tfidf, runners
 from corpusmill.transforms import plumbing
+from corpusmill.transforms.reading import ReadText
+from corpusmill.transforms.text import Tokenize
+from corpusmill.transforms.tokenize import NumberTokens
 
 BLOCK_BYTES, PARTITION_ROWS = 1 << 16, 1 << 13
 FLAGS = [f"--block_bytes={BLOCK_BYTES}", f"--partition_rows={PARTITION_ROWS}", "--direct_num_workers=1"]
@@ -57,6 +60,15 @@ def test_elements_and_keys_are_bounded(job, settings, skewed, sizes, tmp_path):
     job(inputs=skewed, output=tmp_path / "out", tokenizer="whitespace", **settings).run(FLAGS)
     assert max(sizes) <= BLOCK_BYTES
     assert np.loadtxt(tmp_path / "keys").max() <= 48 * PARTITION_ROWS
+
+
+def test_every_shuffle_uses_the_packed_coder(examples):
+    with runners.prepared([]) as built:
+        built | ReadText(examples / "corpus.txt") | Tokenize() | NumberTokens()
+        graph, context = built.to_runner_api(return_context=True)
+    groups = [step for step in graph.components.transforms.values() if step.unique_name.endswith("/group")]
+    coders = {str(context.coders[graph.components.pcollections[step.outputs["None"]].coder_id]) for step in groups}
+    assert coders == {"TupleCoder[VarIntCoder, IterableCoder[_PackedCoder]]"}
 
 
 def test_a_large_value_stays_out_of_the_shuffle(tmp_path):
