@@ -8,7 +8,7 @@ from pydantic import Field, PositiveInt
 
 from corpusmill.core import load
 from corpusmill.core.artifact.manifest import Manifest
-from corpusmill.core.errors import InputError
+from corpusmill.core.errors import InputError, UsageError
 from corpusmill.core.settings import Location, Locations
 from corpusmill.core.text.settings import Tokenizing
 from corpusmill.pipelines.job import Command, Job, Summary
@@ -34,6 +34,8 @@ class Embed(Job):
     """The length of a vector. A matrix of lower rank gives shorter ones."""
     power: float = Field(0.5, ge=0, le=2)
     """The power of the singular values that scales the dimensions. 1 is the classic SVD, and 0 weighs all alike."""
+    fit_words: PositiveInt = 30_000
+    """For a pmi matrix: the dimensions are fitted to this many words, the most frequent. All words get a vector."""
     iterations: int = Field(5, ge=1, le=100)
     """Power iterations of the randomised SVD. More come nearer to the exact one."""
     seed: int = Field(0, ge=0, lt=2**32)
@@ -44,6 +46,8 @@ class Embed(Job):
         artifact = load(self.matrix)
         if artifact.kind not in ("pmi", "tfidf"):
             raise InputError(f"{self.matrix} is of kind {artifact.kind}. Give a folder that pmi or tfidf wrote.")
+        if artifact.kind == "tfidf" and self.fit_words != Embed.model_fields["fit_words"].default:
+            raise UsageError("fit_words applies to pmi matrices only. Leave it out.")
         return artifact
 
     def text(self) -> Tokenizing:

@@ -33,23 +33,25 @@ class Factorize(beam.PTransform):
         *,
         dimensions: int = 300,
         power: float = 0.5,
+        fit_words: int = 30_000,
         iterations: int = 5,
         seed: int = 0,
     ) -> None:
         super().__init__()
-        self._matrix, self._settings = matrix, (dimensions, power, iterations, seed)
+        self._matrix, self._settings = matrix, (dimensions, power, fit_words, iterations, seed)
 
     def expand(self, begin: Any) -> Any:
-        source, (dimensions, power, iterations, seed) = self._matrix, self._settings
+        source, (dimensions, power, fit_words, iterations, seed) = self._matrix, self._settings
 
         def factorize(_: Any) -> Iterator[Any]:
             is_lsa, summary = isinstance(source, TermDocumentMatrix), source.summary
             shape = summary["vocabulary"], summary["documents" if is_lsa else "vocabulary"]
             require_memory(shape, summary["nonzeros"], dimensions)
-            matrix = source.word_vectors()
-            vectors, values = truncated_svd(matrix, dimensions, iterations=iterations, seed=seed)
-            squares = (np.einsum("i,i->", some, some, dtype=np.float64) for some in (values, matrix.data))
-            yield Spectrum(values.tolist(), min(1.0, float(np.divide(*squares))))
+            matrix, fit_rows = source.word_vectors(), None if is_lsa else fit_words
+            vectors, values = truncated_svd(matrix, dimensions, iterations=iterations, seed=seed, fit_rows=fit_rows)
+            held = np.einsum("ij,ij,j->", vectors, vectors, values**2, dtype=np.float64)
+            share = float(held / np.einsum("i,i->", matrix.data, matrix.data, dtype=np.float64))
+            yield Spectrum(values.tolist(), share)
             vectors *= values**power
             words = source.table("terms") if is_lsa else source.table("vocabulary", ["id", "word", "count"])
             for start in range(0, len(words), step := max(1, _PART_NUMBERS // len(values))):

@@ -30,23 +30,28 @@ def require_memory(shape: tuple[int, int], nonzeros: int, dimensions: int) -> No
         )
 
 
-def truncated_svd(matrix: Any, dimensions: int, *, iterations: int, seed: int) -> tuple[Floats, Floats]:
-    """The leading left singular vectors of a float32 CSR array, and their singular values. No more than its rank."""
-    if not matrix.nnz:
+def truncated_svd(
+    matrix: Any, dimensions: int, *, iterations: int, seed: int, fit_rows: int | None = None
+) -> tuple[Floats, Floats]:
+    """U and Σ of a float32 CSR array, with no more dimensions than its rank.
+
+    Σ and V come from the first `fit_rows` rows. Every row is then folded in: U = matrix V / Σ.
+    """
+    fitted = matrix[:fit_rows] if fit_rows and fit_rows < matrix.shape[0] else matrix
+    if not fitted.nnz:
         raise InputError("Every weight of the matrix is 0. Make it with another formula, or a lower --shift.")
     # With more threads, BLAS adds in an order that depends on the number of cores.
     with threadpool_limits(1, "blas"):
-        left, values, _ = randomized_svd(
-            _Threaded.pair(matrix),
-            min(dimensions, *matrix.shape),
+        values, right = randomized_svd(
+            _Threaded.pair(fitted),
+            min(dimensions, *fitted.shape),
             n_oversamples=_OVERSAMPLES,
             n_iter=iterations,
             power_iteration_normalizer="LU",
             random_state=seed,
-        )
+        )[1:]
     rank = int((values > values[0] * 1e-5).sum())
-    left[np.diff(matrix.indptr) == 0] = 0
-    return np.ascontiguousarray(left[:, :rank]), values[:rank]
+    return _Threaded(matrix) @ (right[:rank].T / values[:rank]), values[:rank]
 
 
 class _Threaded(csr_array):  # type: ignore[misc]

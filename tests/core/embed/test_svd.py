@@ -17,6 +17,13 @@ def test_it_agrees_with_the_exact_svd(shape):
     assert np.array_equal(left, truncated_svd(matrix, 5, iterations=20, seed=1)[0])
 
 
+def test_rows_beyond_those_fitted_are_folded_in():
+    matrix = scipy.sparse.random_array((80, 50), density=0.3, dtype=np.float32, format="csr", rng=1)
+    left, values = truncated_svd(matrix, 4, iterations=20, seed=0, fit_rows=20)
+    exact = matrix @ np.linalg.svd(matrix[:20].toarray())[2][:4].T
+    assert np.abs(left * values) == pytest.approx(np.abs(exact), abs=1e-4)
+
+
 def test_no_dimensions_beyond_the_rank():
     matrix = scipy.sparse.csr_array(np.array([[1, 2, 0], [2, 4, 0], [0, 0, 0], [0, 0, 3]], np.float32))
     left, values = truncated_svd(matrix, 300, iterations=5, seed=0)
