@@ -130,22 +130,22 @@ class CorpusJob(Reading, Job):
     inputs: Locations
     """Files, folders, globs, gs:// or s3:// URLs, or tokenize artifacts."""
 
-    def read_text(self, pipeline: Any, sink: "Sink", *, keep_blank: bool = False, **block_limits: int) -> Blocks:
+    def read_text(self, pipeline: Any, sink: "Sink", **block_limits: int) -> Blocks:
         """The inputs as `TextBlock`s, and about their size in bytes."""
         from corpusmill.transforms.reading import ReadText
 
         def read() -> Blocks:
-            reader = ReadText(self.inputs, Reading.of(self), keep_blank=keep_blank, **block_limits)
+            reader = ReadText(self.inputs, Reading.of(self), keep_blank=False, **block_limits)
             return pipeline | reader, reader.size
 
-        return share(self._recipe("text", sink, keep_blank), block_limits, pipeline, read)
+        return share(self._recipe("text", sink, None), block_limits, pipeline, read)
 
     def read_tokens(self, pipeline: Any, sink: "Sink", text: Tokenizing, **block_limits: int) -> tuple[Any, int]:
         """The inputs as `TokenBlock`s, and about their size in bytes. Tokenised inputs must agree with `text`."""
         from corpusmill.transforms.text import ReadTokens, Tokenize
 
         def tokenize() -> Blocks:
-            blocks, size = self.read_text(pipeline, sink, keep_blank=False, **block_limits)
+            blocks, size = self.read_text(pipeline, sink, **block_limits)
             return blocks | Tokenize(text), size
 
         if not self.tokenized_inputs:
