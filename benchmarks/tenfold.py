@@ -23,7 +23,7 @@ _JOBS = {
 
 
 def enlarge(corpus: Path, target: Path) -> Path:
-    """Plain copies would add no n-grams. So each permutes the words within each band of frequencies, by its own seed."""
+    """Plain copies would add no n-grams. Each permutes the words within each band of frequencies, by its own seed."""
     tokens = split_whitespace(pa.array(corpus.read_text().split("\n"), pa.large_string()))
     bands, space, newline = np.log2(tokens.counts()).astype(int), *pa.array([" ", "\n"], pa.large_string())
     with open(target, "wb") as file:

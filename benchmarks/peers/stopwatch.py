@@ -1,4 +1,7 @@
-"""Run a command; write its seconds and peak bytes to a file. A child's peak starts at its parent's, so this is small."""
+"""Run a command; write its seconds and peak bytes to a file.
+
+A child's peak starts at its parent's, so this is small.
+"""
 
 import os
 import sys

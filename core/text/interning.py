@@ -67,8 +67,11 @@ class WordIndex:
         return ids
 
     def _probe(self, spans: Spans, start: int, ids: Ints, *, insert: bool) -> tuple[int, int]:
-        table = self._slots, self._keys, self._firsts, self.size
-        return _probe(*spans, start, ids, insert, *self._spans, *table, np.empty((_BATCH, 3), np.uint64))
+        known, batch = self._spans, np.empty((_BATCH, 3), np.uint64)
+        return _probe(
+            spans.data, spans.starts, spans.ends, start, ids, insert,
+            known.data, known.starts, known.ends, self._slots, self._keys, self._firsts, self.size, batch,
+        )  # fmt: skip
 
 
 def intern(data: Bytes, starts: Longs, ends: Longs) -> tuple[pa.LargeStringArray, Ints]:
