@@ -112,14 +112,14 @@ def _as_function(kind: Any, flags: list[str]) -> Any:
 def _parameter(kind: Any, name: str) -> inspect.Parameter:
     field = kind.model_fields[name]
     owner = next(base.__name__ for base in reversed(kind.__mro__) if name in vars(base).get("__annotations__", ()))
+    kinds = _types_in(field.annotation)
     details = cyclopts.Parameter(
         help=field.description,
         alias="-o" if name == "output" else None,
-        negative=None if _has_bool(field.annotation) and field.default is not False else (),
+        negative=None if bool in kinds and field.default is not False else (),
         group=_GROUPS.get(owner, _OWN),
-        # cyclopts would round 0.5 to fit the int.
-        converter=(lambda _, tokens: tokens[0].value) if field.annotation == int | float else None,
-        consume_multiple=(name not in kind.positional and field.annotation in (list[int], list[float])) or None,
+        converter=_numbers if int in kinds else None,
+        consume_multiple={list, int} <= kinds or None,
     )
     return inspect.Parameter(
         name,
@@ -129,8 +129,23 @@ def _parameter(kind: Any, name: str) -> inspect.Parameter:
     )
 
 
-def _has_bool(annotation: Any) -> bool:
-    return annotation is bool or bool in typing.get_args(annotation)
+def _types_in(annotation: Any) -> set[Any]:
+    """All that an annotation is made of, such as `list` and `int` for `list[PositiveInt] | None`."""
+    inner = typing.get_args(annotation)[: 1 if typing.get_origin(annotation) is Annotated else None]
+    return {typing.get_origin(annotation) or annotation}.union(*map(_types_in, inner))
+
+
+def _numbers(annotation: Any, tokens: Sequence[cyclopts.Token]) -> Any:
+    """cyclopts itself would round 2.6 to fit an int."""
+    kinds, values = _types_in(annotation), list[float]()
+    for token in tokens:
+        try:
+            values.append(int(token.value) if token.value.lstrip("+-").isdecimal() else float(token.value))
+        except ValueError:
+            raise ValueError("Give a number, with a point for any decimals.") from None
+        if float not in kinds and values[-1] % 1:
+            raise ValueError("Give a whole number.")
+    return values if list in kinds else values[0]
 
 
 def _split_beam_flags(arguments: Sequence[str], kind: Any) -> tuple[list[str], list[str]]:

@@ -13,6 +13,7 @@ from typing import Any
 
 from corpusmill.core import storage
 from corpusmill.core.errors import RunError, UsageError
+from corpusmill.core.machine import usable_cores
 from corpusmill.core.scratch import forget_loaded
 from corpusmill.pipelines.progress import showing_progress
 from corpusmill.transforms.failures import explain, explaining
@@ -95,7 +96,7 @@ def prepared(flags: Sequence[str], paths: Sequence[str] = ()) -> Iterator[Any]:
 def checked_options(flags: Sequence[str], paths: Sequence[str] = ()) -> tuple[str, Any]:
     """The runner's name and Beam's options, if the flags are good and its workers can reach `paths`."""
     _import_quietly("corpusmill.transforms.workspace")
-    from corpusmill.transforms.workspace import Options, runner_name, usable_cores
+    from corpusmill.transforms.workspace import Options, runner_name
 
     given = [flag.partition("=")[0] for flag in flags if flag.startswith("--")]
     for flag in given:

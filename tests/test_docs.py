@@ -13,6 +13,7 @@ from corpusmill.pipelines import cli
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+COMMAND = re.compile(r".*<<'END'\n(?s:.*?)\nEND|.+")
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
@@ -24,7 +25,7 @@ def test_the_commands_and_code_of_a_page_run(page, tmp_path, monkeypatch):
         if language == "python":
             exec(compile(block, page.name, "exec"), names)
             continue
-        for line in block.replace("\\\n", "").splitlines():
+        for line in COMMAND.findall(block.replace("\\\n", "")):
             words = shlex.split(line, comments=True)
             if words[:1] == ["corpusmill"] and not re.search("[|>$]", line):
                 assert cli.run(words[1:]) == 0, line  # In this process, which has Beam loaded.

@@ -24,8 +24,8 @@ from corpusmill.core.errors import InputError
 from corpusmill.core.scratch import load_once
 from corpusmill.core.text.blocks import TextBlock
 from corpusmill.core.text.vocabulary import WordCounts
-from corpusmill.transforms.plumbing import Exchange, Fan, Gather, Process
-from corpusmill.transforms.workspace import Workspace
+from corpusmill.transforms.plumbing import Fan, Gather, Process
+from corpusmill.transforms.text import MergeWords, merged_words
 
 
 class CountPretokens(beam.PTransform):
@@ -71,23 +71,14 @@ class TrainBpe(beam.PTransform):
         self._options, self._size = options, size
 
     def expand(self, counted: Any) -> Any:
-        workspace, options = Workspace.of(counted), self._options
-        scratch, partitions = workspace.scratch, min(max(2 * workspace.workers, self._size >> 26), 1 << 15)
-
-        def scatter(block: tuple[int, WordCounts]) -> Iterator[tuple[int, Any]]:
-            yield -1, block[0]
-            yield from block[1].split(partitions)
-
-        def merge(key: int, values: list[Any]) -> Iterator[tuple[int, Any]]:
-            yield key, sum(values) if key < 0 else scratch.stow(WordCounts.join(values).merged())
+        options = self._options
 
         def learn(merged: list[tuple[int, Any]]) -> Iterator[Any]:
-            parts = [parcel.open() for key, parcel in merged if key >= 0]
-            pretokens = WordCounts.join(parts or [count_pretokens(pa.array([], pa.large_string()), options.style)])
+            documents, pretokens = merged_words(merged)
             model = train_bpe(pretokens, options)
             yield from (Part(name, 0, table) for name, table in model.tables().items())
             yield {
-                "documents": dict(merged)[-1],
+                "documents": sum(documents),
                 "bytes": int(np.diff(string_buffers(pretokens.words)[1]) @ pretokens.counts[:, 0]),
                 "pretokens": int(pretokens.counts.sum()),
                 "distinct_pretokens": len(pretokens.words),
@@ -95,7 +86,7 @@ class TrainBpe(beam.PTransform):
                 "merges": len(model.merges),
             }
 
-        return counted | "merge words" >> Exchange(scatter, merge) | "learn" >> Gather(learn)
+        return counted | MergeWords(lambda pair: pair, size=self._size) | "learn" >> Gather(learn)
 
 
 class EncodeBpe(beam.PTransform):
@@ -113,7 +104,11 @@ class EncodeBpe(beam.PTransform):
 
         def encode(block: TextBlock) -> Iterator[Any]:
             rows, figures = encode_documents(block, model.get(), algorithm)
-            yield from (Part("documents", block.index, rows, packed=("ids.list.element",)), figures, model.get().digest)
+            yield from (
+                Part("documents", block.index, rows, packed=("ids.list.element",), has_nulls=False),
+                figures,
+                model.get().digest,
+            )
 
         return blocks | Process(encode)
 

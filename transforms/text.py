@@ -56,6 +56,38 @@ class ReadTokens(beam.PTransform):
         return begin | "read" >> Fan(tasks, size=self.size) | Process(read)
 
 
+class MergeWords(beam.PTransform):
+    """Add up, by hash partition, the `WordCounts` that `count(element)` gives beside a small note.
+
+    The outputs are small, for `merged_words` to join. `size` is about the corpus's bytes.
+    """
+
+    def __init__(self, count: Callable[[Any], tuple[Any, WordCounts]], *, size: int = 0) -> None:
+        super().__init__()
+        self._count, self._size = count, size
+
+    def expand(self, elements: Any) -> Any:
+        workspace, count = Workspace.of(elements), self._count
+        scratch, partitions = workspace.scratch, min(max(2 * workspace.workers, self._size >> 26), 1 << 15)
+
+        def scatter(element: Any) -> Iterator[tuple[int, Any]]:
+            note, words = count(element)
+            yield -1, note
+            yield from words.split(partitions)
+
+        def merge(key: int, values: list[Any]) -> Iterator[tuple[int, Any]]:
+            yield key, values if key < 0 else scratch.stow(WordCounts.join(values).merged())
+
+        return elements | "merge words" >> Exchange(scatter, merge)
+
+
+def merged_words(merged: list[tuple[int, Any]]) -> tuple[list[Any], WordCounts]:
+    """The notes and the words, in no order, from all the outputs of `MergeWords`."""
+    parts = [parcel.open() for key, parcel in merged if key >= 0]
+    require_tokens(sum(len(part.words) for part in parts))
+    return dict(merged)[-1], WordCounts.join(parts)
+
+
 class Census(NamedTuple):
     """A corpus's words, ranked, and its size."""
 
@@ -95,30 +127,25 @@ class TakeCensus(beam.PTransform):
         self._plan, self._tally, self._size, self._keep_blocks = plan, tally, size, keep_blocks
 
     def expand(self, blocks: Any) -> Any:
-        workspace, plan, tally, keep_blocks = Workspace.of(blocks), self._plan, self._tally, self._keep_blocks
-        scratch, partitions = workspace.scratch, min(max(2 * workspace.workers, self._size >> 26), 1 << 15)
+        scratch, plan, tally, keep_blocks = Workspace.of(blocks).scratch, self._plan, self._tally, self._keep_blocks
 
-        def scatter(block: TokenBlock) -> Iterator[tuple[int, Any]]:
+        def count(block: TokenBlock) -> tuple[Any, WordCounts]:
             tokens = block.tokens
-            yield from WordCounts.of(tokens.words, tally(block)).split(partitions)
             sizes = (block.documents.size, int((tokens.offsets[1:] > tokens.offsets[:-1]).sum()), len(tokens.ids))
-            yield -1, (block.index, sizes, scratch.stow(block) if keep_blocks else None)
-
-        def merge(key: int, values: list[Any]) -> Iterator[Any]:
-            yield (key, values if key < 0 else scratch.stow(WordCounts.join(values).merged()))
+            note = block.index, sizes, scratch.stow(block) if keep_blocks else None
+            return note, WordCounts.of(tokens.words, tally(block))
 
         def decide(merged: list[tuple[int, Any]]) -> Iterator[tuple[Parcel, Parcel | None, bool]]:
-            stowed = sorted(dict(merged).get(-1, []), key=lambda entry: entry[0])
+            notes, words = merged_words(merged)
+            stowed, ranked = sorted(notes, key=lambda entry: entry[0]), words.ranked()
             documents, sentences, tokens = (sum(entry[1][column] for entry in stowed) for column in range(3))
-            require_tokens(tokens)
-            ranked = WordCounts.join([parcel.open() for key, parcel in merged if key >= 0]).ranked()
             shared = scratch.stow(plan(Census(ranked, documents, sentences, tokens)))
             return ((shared, entry[2], entry is stowed[0]) for entry in (stowed if keep_blocks else stowed[:1]))
 
         def reopen(task: tuple[Parcel, Parcel | None, bool]) -> Iterator[Planned]:
             yield Planned(task[0].shared(), task[1] and task[1].open(), task[2])
 
-        return blocks | "merge words" >> Exchange(scatter, merge) | "revisit" >> Fan(decide) | Process(reopen)
+        return blocks | MergeWords(count, size=self._size) | "revisit" >> Fan(decide) | Process(reopen)
 
 
 class ToRows(beam.PTransform):

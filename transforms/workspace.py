@@ -1,8 +1,6 @@
 """What all the steps of one pipeline share: its scratch folder, and how big its pieces of work are."""
 
 import argparse
-import os
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +13,7 @@ from apache_beam.options.pipeline_options import (
     WorkerOptions,
 )
 
+from corpusmill.core.machine import usable_cores
 from corpusmill.core.scratch import Scratch, claim_scratch
 
 _CLUSTER_WORKERS = 8
@@ -93,7 +92,3 @@ class Workspace:
 def runner_name(options: PipelineOptions) -> str:
     name = (options.view_as(StandardOptions).runner or "direct").rpartition(".")[2].lower().removesuffix("runner")
     return "direct" if name in ("fnapi", "switchingdirect", "bundlebaseddirect") else name
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from corpusmill.core.text.blocks import Tokens
     from corpusmill.core.text.settings import Tokenizing
 
+Sentence = str | Sequence[str]
+"""Text, which is tokenised as the artifact's own text was, or tokens."""
+
 KINDS = {
     "tokens": "text.tokenized:TokenizedCorpus",
     "ngrams": "ngrams.counts:NgramCounts",
@@ -96,10 +99,20 @@ class Artifact:
 
         return Tokenizing.stored_in(self.path, self.manifest.text or {})
 
-    def tokenize(self, sentences: Iterable[str]) -> "Tokens":
+    def tokenize(self, sentences: Iterable[Sentence]) -> "Tokens":
+        from corpusmill.core.text.blocks import Tokens
         from corpusmill.core.text.tokenizers import tokenize
 
-        return tokenize(pa.array(sentences, pa.large_string()), self.text)
+        if isinstance(sentences, str):
+            raise UsageError("This takes a list of sentences, and got one string. Put it in a list.")
+        given = list(sentences)
+        if not (texts := [sentence for sentence in given if isinstance(sentence, str)]):
+            return Tokens.from_lists(given)
+        tokens = tokenize(pa.array(texts, pa.large_string()), self.text)
+        if len(texts) == len(given):
+            return tokens
+        split = iter(tokens.to_lists().to_pylist())
+        return Tokens.from_lists([next(split) if isinstance(sentence, str) else sentence for sentence in given])
 
 
 def load(path: str | os.PathLike[str]) -> Any:

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import struct
 from collections.abc import Callable
 from typing import Any
 
@@ -13,22 +14,22 @@ from corpusmill.core.errors import UsageError
 
 
 def to_sentencepiece(model: BpeModel) -> bytes:
-    """A `.model` that normalises nothing. The library merges by score, so scores fall with the id."""
-    from sentencepiece import sentencepiece_model_pb2
+    """A `.model` that normalises nothing. The library merges by score, so scores fall with the id.
 
+    Field numbers are from `sentencepiece_model.proto`, whose generated classes need a newer protobuf than Beam allows.
+    """
     _require(model, "sentencepiece", "A SentencePiece model holds characters, not bytes")
-    proto = sentencepiece_model_pb2.ModelProto()
-    proto.trainer_spec.model_type = proto.trainer_spec.BPE
-    proto.trainer_spec.vocab_size = len(model)
-    proto.trainer_spec.byte_fallback = "fallback" in model.kinds
-    proto.trainer_spec.user_defined_symbols.extend(model.special_tokens)
-    proto.normalizer_spec.name = "identity"
-    proto.normalizer_spec.add_dummy_prefix = True
-    proto.normalizer_spec.remove_extra_whitespaces = False
-    types = {"unknown": "UNKNOWN", "control": "CONTROL", "special": "USER_DEFINED", "fallback": "BYTE"}
+    types, pieces = {"unknown": 2, "control": 3, "special": 4, "fallback": 6}, []
     for number, (piece, kind) in enumerate(zip(model.pieces.to_pylist(), model.kinds, strict=True)):
-        proto.pieces.add(piece=piece, type=types.get(kind, "NORMAL"), score=0 if kind in types else -number)
-    return bytes(proto.SerializeToString())
+        pieces.append(
+            _message((1, piece.encode()), (2, float(0 if kind in types else -number)), (3, types.get(kind, 1)))
+        )
+    # TrainerSpec: model_type BPE, vocab_size, user_defined_symbols, byte_fallback.
+    specials = ((31, token.encode()) for token in model.special_tokens)
+    trainer = _message((3, 2), (4, len(model)), *specials, (35, "fallback" in model.kinds))
+    # NormalizerSpec: name, add_dummy_prefix, remove_extra_whitespaces.
+    normalizer = _message((1, b"identity"), (3, True), (4, False))
+    return _message(*((1, piece) for piece in pieces), (2, trainer), (3, normalizer))
 
 
 def to_huggingface(model: BpeModel) -> bytes:
@@ -71,6 +72,23 @@ FORMATS: dict[str, Callable[[BpeModel], bytes]] = {
 def _require(model: BpeModel, style: str, reason: str) -> None:
     if model.style != style:
         raise UsageError(f"{reason}. Export this model --to huggingface, or train with --style {style}.")
+
+
+def _message(*fields: tuple[int, int | float | bytes]) -> bytes:
+    """Numbered fields in protobuf's wire format."""
+    encoded = []
+    for number, value in fields:
+        if isinstance(value, bytes):
+            encoded += [_varint(number << 3 | 2), _varint(len(value)), value]
+        elif isinstance(value, float):
+            encoded += [_varint(number << 3 | 5), struct.pack("<f", value)]
+        else:
+            encoded += [_varint(number << 3), _varint(value)]
+    return b"".join(encoded)
+
+
+def _varint(value: int) -> bytes:
+    return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + _varint(value >> 7)
 
 
 def _byte_steps(model: BpeModel) -> dict[str, Any]:

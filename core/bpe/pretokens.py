@@ -6,7 +6,7 @@ Text is first cut into chunks wherever white space begins with a space, which is
 
 import functools
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +18,7 @@ from corpusmill.core.bpe.settings import Style
 from corpusmill.core.intrinsics import count_bits, equal_mask, trailing_zeros
 from corpusmill.core.jit import bare_kernel, inline
 from corpusmill.core.text.blocks import Tokens
+from corpusmill.core.text.utf8 import character_at
 from corpusmill.core.text.vocabulary import WordCounts
 from corpusmill.core.text.whitespace import set_bits
 
@@ -98,19 +99,6 @@ def _classes(style: Style) -> Bytes:
     for run in regex.finditer(_CLASSES[style], characters):
         classes[run.start() : run.end()] = run.lastindex or 0
     return classes
-
-
-@inline
-def character_at(data: Bytes, position: int) -> tuple[int, int]:
-    """The code point that begins at `position` of UTF-8 text, and the position after it."""
-    code: Any = np.int64(data[np.uint64(position)])
-    after = position + 1
-    if code >= 0xC0:
-        code &= 0x1F if code < 0xF0 else 0x07
-        while after < min(len(data), position + 4) and data[after] & 0xC0 == 0x80:
-            code = code << 6 | data[after] & 0x3F
-            after += 1
-    return min(code, 0x10FFFF), after
 
 
 @inline

@@ -7,11 +7,11 @@ import pyarrow.compute as pc
 from corpusmill.core.arrays import Bytes, Ints, Longs, look_up, string_buffers
 from corpusmill.core.bpe.merges import BREAK, learn_merges
 from corpusmill.core.bpe.model import BYTE_ORDER, BpeModel, Kind
-from corpusmill.core.bpe.pretokens import character_at
 from corpusmill.core.bpe.settings import BpeOptions
 from corpusmill.core.errors import InputError, UsageError
 from corpusmill.core.jit import kernel
 from corpusmill.core.text.interning import WordIndex
+from corpusmill.core.text.utf8 import character_at
 from corpusmill.core.text.vocabulary import WordCounts
 
 _RESERVED: list[tuple[Kind, bytes]] = [("unknown", b"<unk>"), ("control", b"<s>"), ("control", b"</s>")]

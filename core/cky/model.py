@@ -1,16 +1,15 @@
 """Where a parser comes from: the `pcfg` artifact, or a grammar file. Both reach workers by path."""
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import pyarrow as pa
 
-from corpusmill.core.artifact.loaded import Artifact
+from corpusmill.core.artifact.loaded import Artifact, Sentence
 from corpusmill.core.cky import MAX_LENGTH
 from corpusmill.core.cky.grammar import Grammar
 from corpusmill.core.cky.notation import read_grammar
 from corpusmill.core.cky.parser import Parse, Parser
-from corpusmill.core.errors import UsageError
 from corpusmill.core.reading.files import fingerprint
 from corpusmill.core.scratch import load_once
 from corpusmill.core.text.settings import Tokenizing
@@ -30,19 +29,13 @@ class PcfgModel(Artifact):
     def text(self) -> Tokenizing:
         return Tokenizing(tokenizer=self.summary["tokenizer"])
 
-    def parse(self, sentence: str | Sequence[str], *, max_length: int = MAX_LENGTH) -> Parse:
+    def parse(self, sentence: Sentence, *, max_length: int = MAX_LENGTH) -> Parse:
         """The most probable tree. A sentence is raw text, or a list of words."""
         return self.parse_all([sentence], max_length=max_length)[0]
 
-    def parse_all(self, sentences: Iterable[str | Sequence[str]], *, max_length: int = MAX_LENGTH) -> list[Parse]:
+    def parse_all(self, sentences: Iterable[Sentence], *, max_length: int = MAX_LENGTH) -> list[Parse]:
         """`parse` for a batch, which is much faster than one sentence at a time."""
-        if isinstance(sentences, str):
-            raise UsageError("parse_all takes a list of sentences. For one sentence, call parse.")
-        words = list(sentences)
-        if texts := {at: sentence for at, sentence in enumerate(words) if isinstance(sentence, str)}:
-            for at, tokens in zip(texts, self.tokenize(texts.values()).to_lists().to_pylist(), strict=True):
-                words[at] = tokens
-        return self.parser.parse(words, max_length=max_length)
+        return self.parser.parse(self.tokenize(sentences).to_lists().to_pylist(), max_length=max_length)
 
     def preview(self, limit: int) -> dict[str, pa.Table | str]:
         rules = self.table("rules").sort_by([("probability", "descending")])

@@ -14,6 +14,7 @@ from corpusmill.core.arrays import Floats, Ints
 from corpusmill.core.errors import InputError, UsageError
 from corpusmill.core.intrinsics import prefetch
 from corpusmill.core.jit import kernel
+from corpusmill.core.machine import usable_cores
 
 _OVERSAMPLES = 20
 _TASKS = 64
@@ -76,7 +77,7 @@ class _Threaded(csr_array):  # type: ignore[misc]
         def multiply(rows: tuple[int, int]) -> None:
             _multiply(self.indptr[rows[0] : rows[1] + 1], self.indices, self.data, dense, product[rows[0] : rows[1]])
 
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
+        with ThreadPoolExecutor(usable_cores()) as pool:
             list(pool.map(multiply, pairwise(cuts)))
         return product
 

@@ -1,16 +1,14 @@
 """The `hmm` artifact: a tagger's counts, from which it is estimated when first used."""
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import pairwise
 
 import pyarrow as pa
 
-from corpusmill.core.artifact.loaded import Artifact
-from corpusmill.core.errors import UsageError
+from corpusmill.core.artifact.loaded import Artifact, Sentence
 from corpusmill.core.hmm.tagger import Tagger
 from corpusmill.core.scratch import load_once
-from corpusmill.core.text.blocks import Tokens
 from corpusmill.core.text.settings import Tokenizing
 
 
@@ -30,19 +28,14 @@ class HmmModel(Artifact):
     def tags(self) -> list[str]:
         return self.tagger.tags[1:]
 
-    def tag(self, sentence: str | Sequence[str], *, exact: bool = False) -> list[tuple[str, str]]:
+    def tag(self, sentence: Sentence, *, exact: bool = False) -> list[tuple[str, str]]:
         """Each word with its tag. A sentence is raw text, or a list of words."""
         return self.tag_all([sentence], exact=exact)[0]
 
-    def tag_all(self, sentences: Iterable[str | Sequence[str]], *, exact: bool = False) -> list[list[tuple[str, str]]]:
+    def tag_all(self, sentences: Iterable[Sentence], *, exact: bool = False) -> list[list[tuple[str, str]]]:
         """`tag` for a batch, which is much faster than one sentence at a time."""
-        if isinstance(sentences, str):
-            raise UsageError("tag_all takes a list of sentences. For one sentence, call tag.")
-        given = list(sentences)
-        texts = [sentence for sentence in given if isinstance(sentence, str)]
-        split = iter(self.tokenize(texts).to_lists().to_pylist() if texts else ())
-        words = [next(split) if isinstance(sentence, str) else sentence for sentence in given]
-        tokens = Tokens.from_lists(words)
+        tokens = self.tokenize(sentences)
+        words = tokens.to_lists().to_pylist()
         tags = [self.tagger.tags[tag] for tag in self.tagger.tag_tokens(tokens, exact=exact).tags.tolist()]
         bounds = pairwise(tokens.offsets.tolist())
         return [list(zip(row, tags[start:end], strict=True)) for row, (start, end) in zip(words, bounds, strict=True)]

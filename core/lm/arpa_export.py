@@ -23,13 +23,14 @@ from corpusmill.core.intrinsics import copy_bytes, prefetch
 from corpusmill.core.jit import bare_kernel, inline
 from corpusmill.core.lm.arpa_words import escape
 from corpusmill.core.lm.vocabulary import END, SPECIALS, START
+from corpusmill.core.machine import usable_cores
 from corpusmill.core.ngrams.records import Records, Windows
 from corpusmill.core.scratch import Parcel, Scratch, claim_scratch
 
 if TYPE_CHECKING:
     from corpusmill.core.lm.model import LanguageModel
 
-_THREADS = min(os.cpu_count() or 1, 8)
+_THREADS = min(usable_cores(), 8)
 _BUFFER_BYTES = 1 << 22
 _NO_BACKOFFS = np.zeros(0, np.float32)
 _FOUR_DIGITS = np.frombuffer(b"".join(b"%04d" % number for number in range(10_000)), np.uint8)

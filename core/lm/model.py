@@ -3,14 +3,14 @@
 import functools
 import math
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from corpusmill.core.arrays import Doubles, Floats, Ints, Longs, arrow, numbers, whole
-from corpusmill.core.artifact.loaded import Artifact, read_part
+from corpusmill.core.artifact.loaded import Artifact, Sentence, read_part
 from corpusmill.core.artifact.manifest import Manifest
 from corpusmill.core.errors import UsageError
 from corpusmill.core.lm.perplexity import add_up, record_offsets, summarize
@@ -23,8 +23,6 @@ from corpusmill.core.ngrams.records import Windows
 from corpusmill.core.text.blocks import Tokens
 
 _CACHED_BYTES = 1 << 31
-Sentence = str | Sequence[str]
-"""Text, which is tokenised as the training text was, or tokens."""
 
 
 class LanguageModel(Artifact):
@@ -44,7 +42,7 @@ class LanguageModel(Artifact):
         return float(self.score_batch([sentence])[0])
 
     def score_batch(self, sentences: Iterable[Sentence]) -> Doubles:
-        tokens = self._tokens(list(sentences))
+        tokens = self.tokenize(sentences)
         lengths = np.diff(record_offsets(tokens.offsets))
         owners = np.repeat(np.arange(len(lengths)), lengths)
         totals = np.bincount(owners, self.score_windows(self.windows(tokens)), len(lengths)).astype(np.float64)
@@ -54,13 +52,13 @@ class LanguageModel(Artifact):
 
     def score_tokens(self, sentence: Sentence) -> list[tuple[str, float]]:
         """Each token, and then `</s>`, with its log10 probability."""
-        tokens = self._tokens([sentence])
+        tokens = self.tokenize([sentence])
         scores = self.score_windows(self.windows(tokens)).tolist() or [self.score(sentence)]
         return list(zip([*tokens.to_lists()[0].as_py(), "</s>"], scores, strict=True))
 
     def perplexity(self, sentences: Iterable[Sentence]) -> float:
         self.require_probabilities()
-        windows = self.windows(self._tokens(list(sentences)))
+        windows = self.windows(self.tokenize(sentences))
         if not len(windows.positions):
             raise UsageError("The sentences hold no tokens, so they have no perplexity.")
         totals = add_up(self.score_windows(windows), windows.words())
@@ -138,13 +136,8 @@ class LanguageModel(Artifact):
     def score_records(self, trie: Trie, columns: Ints) -> Floats:
         return trie.score(columns, self.unigrams, self._unseen_backoff)
 
-    def _tokens(self, sentences: list[Any]) -> Tokens:
-        return (
-            self.tokenize(sentences) if all(isinstance(one, str) for one in sentences) else Tokens.from_lists(sentences)
-        )
-
     def _opening(self, sentence: Sentence) -> list[int]:
-        return [START, *self.vocabulary.encode(self._tokens([sentence])).tolist()]
+        return [START, *self.vocabulary.encode(self.tokenize([sentence])).tolist()]
 
     def _next_logs(self, ids: list[int]) -> Doubles:
         """The log10 probability of every word after these."""

@@ -13,8 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from corpusmill.core.arrays import Bytes, Longs, string_buffers
-from corpusmill.core.jit import inline, kernel
+from corpusmill.core.jit import kernel
 from corpusmill.core.text.blocks import Tokens
+from corpusmill.core.text.utf8 import character_at
 from corpusmill.core.text.whitespace import split_whitespace
 
 _SPACE, _LETTER, _DIGIT, _MARK, _SYMBOL, _IDEOGRAPH, _FLAG = range(7)
@@ -62,19 +63,6 @@ def _classify(character: str) -> int:
     return _FLAG if 0x1F1E6 <= point <= 0x1F1FF else _SYMBOL
 
 
-@inline
-def code_point(data: Bytes, position: int) -> tuple[int, int]:
-    """The character of valid UTF-8 that starts at `position`, and the position after it."""
-    point = np.int64(data[position])
-    if point < 0x80:
-        return int(point), position + 1
-    length = 2 + (point >= 0xE0) + (point >= 0xF0)
-    point &= 0xFF >> (length + 1)
-    for place in range(1, length):
-        point = (point << 6) | (data[position + place] & 0x3F)
-    return int(point), int(position + length)
-
-
 @kernel
 def _split(data: Bytes, offsets: Longs, classes: Bytes, starts: Longs, ends: Longs, word_offsets: Longs) -> int:
     count = 0
@@ -82,7 +70,7 @@ def _split(data: Bytes, offsets: Longs, classes: Bytes, starts: Longs, ends: Lon
         position, end = offsets[row], offsets[row + 1]
         last, last_point = _SPACE, 0  # The class of the open token's last character that is not a mark.
         while position < end:
-            point, after = code_point(data, position)
+            point, after = character_at(data, position)
             kind = np.int64(classes[point])
             if kind in (_LETTER, _DIGIT):
                 joins = last in (_LETTER, _DIGIT)
@@ -93,7 +81,7 @@ def _split(data: Bytes, offsets: Longs, classes: Bytes, starts: Longs, ends: Lon
             elif kind == _SYMBOL and last == _SYMBOL:
                 joins = last_point == _JOINER or (point == last_point and point in (45, 46))
             elif kind == _SYMBOL and after < end:
-                following = classes[code_point(data, after)[0]]
+                following = classes[character_at(data, after)[0]]
                 in_word = point in (39, 0x2019) and last in (_LETTER, _DIGIT) and following == _LETTER
                 joins = in_word or (point in (44, 46, 58) and last == _DIGIT and following == _DIGIT)
                 kind = np.int64(last if joins else kind)

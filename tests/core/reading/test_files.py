@@ -144,7 +144,7 @@ def test_a_record_past_the_limit_is_refused(reader, monkeypatch, name):
         ("some text\n".encode("utf-16-be"), "--encoding utf-16"),
         ("немного текста\n".encode("utf-16-le"), "--encoding utf-16"),
         (b"one\rtwo\r", "CR alone"),
-        (gzip.compress(b"text"), "gzip"),
+        (gzip.compress(b"text", mtime=0), "gzip"),
         (b"PK\x03\x04", "zip"),
     ],
 )

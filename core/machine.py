@@ -1,0 +1,8 @@
+"""What this process may use of its machine."""
+
+import os
+import sys
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
