@@ -146,7 +146,7 @@ def test_mistakes_are_messages(corpusmill, model, text, tmp_path):
     out = ("-o", tmp_path / "out")
     for arguments, message in [
         (("bpe", "train", tmp_path / "blank.txt", *out), "no text"),
-        (("bpe", "train", tmp_path / "empty.txt", *out), "no text"),
+        (("bpe", "train", tmp_path / "empty.txt", *out), "no tokens"),
         (("bpe", "encode", tmp_path / "empty.txt", "--model", model, *out), "no text"),
         (("bpe", "encode", text, "--model", text, *out), "not a SentencePiece model"),
         (("bpe", "encode", text, "--model", tmp_path / "ids", *out), "kind bpe"),

@@ -44,7 +44,8 @@ def count(corpus, context, gaps, limit):
         cells = add_cells(partitions[key], len(words))
         found += zip(cells.spread(cells.rows).tolist(), cells.columns.tolist(), cells.counts.tolist(), strict=True)
     assert [cell[:2] for cell in found] == sorted({cell[:2] for cell in found})
-    assert layout.totals.tolist() == [sum(cell[2] for cell in found if cell[0] == row) for row in range(len(words))]
+    rows, _, totals = np.array(found, np.int64).reshape(-1, 3).T
+    assert layout.totals.tolist() == np.bincount(rows, totals, len(words)).tolist()
     return {(words[row], words[column]): total for row, column, total in found}
 
 
