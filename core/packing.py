@@ -14,6 +14,7 @@ import pyarrow as pa
 from corpusmill.core.arrays import view
 
 _ALIGNMENT = 16
+_ARROW = (pa.Array, pa.ChunkedArray, pa.Table)
 
 
 def pack(value: Any) -> list[memoryview]:
@@ -40,7 +41,7 @@ def unpack(packed: Any) -> Any:
 
 class _Pickler(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
-        if not isinstance(value, pa.Array | pa.ChunkedArray | pa.Table):
+        if not isinstance(value, _ARROW):
             return NotImplemented
         table = value if isinstance(value, pa.Table) else pa.Table.from_arrays([value], [""])
         stream = pa.BufferOutputStream()

@@ -75,9 +75,13 @@ def read_range(path: str, offset: int, length: int) -> np.typing.NDArray[np.uint
 
 def read_into(path: str, offset: int, target: np.typing.NDArray[np.uint8]) -> None:
     if is_local(path):
-        with open(path, "rb") as file:
-            file.seek(offset)
-            found = file.readinto(target.data)
+        # Three system calls, where `open` makes seven. Each lets go of the GIL, which tells with many small files.
+        descriptor, found = os.open(path, os.O_RDONLY), 0
+        try:
+            while found < len(target) and (more := os.preadv(descriptor, [target.data[found:]], offset + found)):
+                found += more
+        finally:
+            os.close(descriptor)
     else:
         data = file_system(path).cat_file(path, start=offset, end=offset + len(target)) if len(target) else b""
         found = len(data)

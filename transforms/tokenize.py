@@ -30,6 +30,7 @@ class NumberTokens(beam.PTransform):
             (vocabulary, summary), block = planned.plan, planned.block
             if planned.first:
                 yield from (Part("vocabulary", 0, vocabulary.table()), summary)
-            yield Part("documents", block.index, document_rows(vocabulary.encode(block.tokens), block), has_nulls=False)
+            rows = document_rows(vocabulary.encode(block.tokens), block)
+            yield Part("documents", block.index, rows, packed=("sentences.list.element.list.element",), has_nulls=False)
 
         return blocks | TakeCensus(plan, size=self._size) | Process(number)

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from msgspec import Struct
 
 from corpusmill.core import storage
 from corpusmill.core.arrays import Bytes, view
@@ -30,7 +30,7 @@ _NOT_TEXT = {
 _NOT_TEXT_PATTERN = re.compile(b"|".join(b"(%s)" % pattern for pattern in _NOT_TEXT), re.DOTALL)
 
 
-class Layout(NamedTuple):
+class Layout(Struct, frozen=True):
     """What a file's beginning says about all its chunks."""
 
     format: Format
@@ -44,7 +44,7 @@ class Layout(NamedTuple):
     quotes: bool = False
 
 
-class Extent(NamedTuple):
+class Extent(Struct, frozen=True):
     """`size` bytes of text: the range `start : end` of `place`, as zstd if `packed`. In Parquet, of row groups."""
 
     place: str
@@ -54,7 +54,7 @@ class Extent(NamedTuple):
     packed: bool = False
 
 
-class Chunk(NamedTuple):
+class Chunk(Struct, frozen=True):
     """Whole records of `file`, which begin on line, or row, number `line`."""
 
     file: SourceFile
@@ -81,13 +81,13 @@ def load(chunks: Sequence[Chunk]) -> tuple[Bytes, list[int]]:
     data, bounds = np.empty(sum(chunk.size + 1 for chunk in chunks), np.uint8), [0]
     for chunk in chunks:
         end = bounds[-1]
-        for place, start, stop, size, packed in chunk.extents:
-            if packed:
-                frame = storage.read_range(place, start, stop - start)
-                data[end : end + size] = view(pa.decompress(frame, size, "zstd"))
+        for extent in chunk.extents:
+            target = data[end : (end := end + extent.size)]
+            if extent.packed:
+                frame = storage.read_range(extent.place, extent.start, extent.end - extent.start)
+                target[:] = view(pa.decompress(frame, extent.size, "zstd"))
             else:
-                storage.read_into(place, start, data[end : end + size])
-            end += size
+                storage.read_into(extent.place, extent.start, target)
         if chunk.first:
             require_text(chunk.file.path, data[bounds[-1] : end][: 1 << 16].tobytes())
         data[end] = 10

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
+from msgspec.structs import replace
 
 from corpusmill.core.arrays import Bytes, Longs, arrow, gather_strings, offsets_of, view
 from corpusmill.core.errors import InputError
@@ -49,8 +50,8 @@ def layout(
     require_text(file.path, lines[0].encode())
     found = _header(file.path, lines, kind, reading.separator or ("\t,;|" if kind == "tsv" else ",;\t|"), fields)
     if reading.quotes is not None or (kind == "csv" and found.separator != "\t"):
-        return found._replace(quotes=reading.quotes is not False)
-    return found._replace(quotes=_uses_quotes(file, stream(), found._replace(quotes=True)))
+        return replace(found, quotes=reading.quotes is not False)
+    return replace(found, quotes=_uses_quotes(file, stream(), replace(found, quotes=True)))
 
 
 def whole_rows(pieces: Iterable[bytes], file: SourceFile, layout: Layout) -> Iterator[bytes]:

@@ -4,9 +4,10 @@ import collections
 import os
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import xxhash
+from msgspec import Struct
+from msgspec.structs import replace
 
 from corpusmill.core import storage
 from corpusmill.core.artifact.manifest import MANIFEST, Fingerprint, find_manifest
@@ -16,7 +17,7 @@ _WILDCARD = re.compile(r"[*?\[]")
 _HIDDEN = re.compile(r"(^|/)(\.|_SUCCESS$|_(common_)?metadata$|_temporary/|__MACOSX/)")
 
 
-class SourceFile(NamedTuple):
+class SourceFile(Struct, frozen=True):
     path: str
     name: str
     """What its documents' ids begin with: the path below the argument, so that ids survive a move to another disk."""
@@ -29,7 +30,7 @@ def list_files(inputs: Sequence[str]) -> list[SourceFile]:
     files = list({file.path: file for argument in inputs for file in _expand(argument)}.values())
     while clashes := {name for name, count in collections.Counter(file.name for file in files).items() if count > 1}:
         files = [_with_longer_name(file) if file.name in clashes else file for file in files]
-    return [file if file.name.isascii() else file._replace(name=_as_text(file.name)) for file in files]
+    return [file if file.name.isascii() else replace(file, name=_as_text(file.name)) for file in files]
 
 
 def fingerprint(argument: str) -> Fingerprint:
@@ -66,7 +67,7 @@ def _expand(argument: str) -> list[SourceFile]:
 
 
 def _with_longer_name(file: SourceFile) -> SourceFile:
-    return file._replace(name="/".join(file.path.split("/")[-file.name.count("/") - 2 :]))
+    return replace(file, name="/".join(file.path.split("/")[-file.name.count("/") - 2 :]))
 
 
 def _as_text(name: str) -> str:

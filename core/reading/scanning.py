@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import BinaryIO, NamedTuple, TypeVar, cast
 
 import pyarrow as pa
+from msgspec import Struct
 
 from corpusmill.core import storage
 from corpusmill.core.arrays import view
@@ -33,7 +34,7 @@ _RECORD_ENDS = {
 }
 
 
-class Span(NamedTuple):
+class Span(Struct, frozen=True):
     """One of `parts` shares of the file at `position` among the inputs."""
 
     position: int
@@ -43,7 +44,7 @@ class Span(NamedTuple):
     parts: int
 
 
-class Piece(NamedTuple):
+class Piece(Struct, frozen=True):
     """Some text that follows on from the last, with its number of `lines`, and whether a record ends with it."""
 
     extent: Extent
@@ -51,7 +52,7 @@ class Piece(NamedTuple):
     closes: bool
 
 
-class Scanned(NamedTuple):
+class Scanned(Struct, frozen=True):
     span: Span
     layout: Layout
     pieces: list[Piece]

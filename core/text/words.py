@@ -12,16 +12,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusmill.core.arrays import Bytes, Longs, string_buffers
-from corpusmill.core.jit import kernel
+from corpusmill.core.arrays import Bytes, Flags, Longs, string_buffers
+from corpusmill.core.jit import bare_kernel
 from corpusmill.core.text.blocks import Tokens
 from corpusmill.core.text.utf8 import character_at
 from corpusmill.core.text.whitespace import split_whitespace
 
-_SPACE, _LETTER, _DIGIT, _MARK, _SYMBOL, _IDEOGRAPH, _FLAG = range(7)
+_SPACE, _LETTER, _DIGIT, _MARK, _SYMBOL, _IDEOGRAPH, _FLAG, _UNSEEN = range(8)
 _JOINER = 0x200D
-_classes = np.zeros(0x110000, np.uint8)
-_classified: set[str] = set()
+_classes = np.full(0x110000, _UNSEEN, np.uint8)
 
 
 def split_words(sentences: pa.Array) -> Tokens:
@@ -29,10 +28,10 @@ def split_words(sentences: pa.Array) -> Tokens:
     data, offsets = string_buffers(chunks.words)
     if not unicodedata.is_normalized("NFC", data.tobytes().decode()):
         data, offsets = string_buffers(map_non_ascii(chunks.words, lambda word: unicodedata.normalize("NFC", word)))
-    unseen = (set(data[data >= 0x80].tobytes().decode()) | set(map(chr, range(0x80)))) - _classified
-    for character in unseen:
-        _classes[ord(character)] = _classify(character)
-    _classified.update(unseen)
+    present = np.zeros(len(_classes), np.bool_)
+    _find_characters(data[: offsets[-1]], present)
+    for point in np.flatnonzero(present & (_classes == _UNSEEN)).tolist():
+        _classes[point] = _classify(chr(point))
     starts, ends, word_offsets = np.empty(len(data), np.int64), np.empty(len(data), np.int64), np.zeros_like(offsets)
     count = _split(data, offsets, _classes, starts, ends, word_offsets)
     return chunks.expand(Tokens.from_spans(data, starts[:count], ends[:count], word_offsets))
@@ -63,7 +62,15 @@ def _classify(character: str) -> int:
     return _FLAG if 0x1F1E6 <= point <= 0x1F1FF else _SYMBOL
 
 
-@kernel
+@bare_kernel
+def _find_characters(data: Bytes, present: Flags) -> None:
+    position = 0
+    while position < len(data):
+        point, position = character_at(data, position)
+        present[np.uint64(point)] = True
+
+
+@bare_kernel
 def _split(data: Bytes, offsets: Longs, classes: Bytes, starts: Longs, ends: Longs, word_offsets: Longs) -> int:
     count = 0
     for row in range(len(offsets) - 1):
