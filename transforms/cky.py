@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any
 
 import apache_beam as beam
@@ -93,8 +94,10 @@ class ParseSentences(_Parsing):
 
         def parse(block: TokenBlock) -> Iterator[Any]:
             tokens, parser = block.tokens, model.parser
-            parses = parser.parse(tokens.to_lists().to_pylist(), max_length=max_length)
-            unknown = np.array([word not in parser.vocabulary for word in tokens.words.to_pylist()], np.bool_)
+            words = np.array(tokens.words.to_pylist(), object)
+            sentences = [words[tokens.ids[start:end]].tolist() for start, end in pairwise(tokens.offsets)]
+            parses = parser.parse(sentences, max_length=max_length)
+            unknown = np.array([word not in parser.vocabulary for word in words], np.bool_)
             yield Part("sentences", block.index, parsed_rows(block.documents, tokens, parses))
             yield {
                 "documents": block.documents.size,

@@ -54,8 +54,7 @@ _ALIASES = {
 }
 
 
-@functools.lru_cache(maxsize=1 << 14)
-def head_child(label: str, labels: tuple[str, ...]) -> int:
+def find_head(label: str, labels: Sequence[str]) -> int:
     """The position of the head among a phrase's child labels. In a coordination it is the first conjunct."""
     label, *children = (_ALIASES.get(name.upper(), name) for name in (label, *labels))
     order = list(range(len(children)))
@@ -72,6 +71,9 @@ def head_child(label: str, labels: tuple[str, ...]) -> int:
     if head >= 2 and children[head - 1] in ("CC", "CONJP"):
         return next((at for at in range(head - 2, -1, -1) if children[at] not in _NEVER_HEAD), head)
     return head
+
+
+head_child = functools.lru_cache(maxsize=1 << 14)(find_head)
 
 
 def dependencies(tree: Tree) -> list[int]:

@@ -7,25 +7,38 @@ import pyarrow as pa
 
 from corpusmill.core import storage
 from corpusmill.core.cky.drawing import draw
-from corpusmill.core.cky.heads import dependencies
+from corpusmill.core.cky.heads import dependencies, find_head
 from corpusmill.core.cky.parser import Parse
 from corpusmill.core.hmm.tagged import TaggedCorpus
 from corpusmill.core.text.blocks import Documents, Tokens
-from corpusmill.core.treebank.brackets import format_tree, parse_tree
+from corpusmill.core.treebank.brackets import escape, format_tree, parse_tree
 from corpusmill.core.treebank.conllu import format_conllu
 from corpusmill.core.treebank.rows import sentence_columns
+from corpusmill.core.treebank.trees import Tree
 
 _DRAWN_WORDS = 100
 
 
 def parsed_rows(documents: Documents, tokens: Tokens, parses: Sequence[Parse]) -> pa.Table:
     columns = sentence_columns(documents, tokens, pa.array([parse.status for parse in parses], pa.string()))
-    trees = [parse.tree for parse in parses]
-    columns["tags"] = pa.array([[tag for _, tag in tree.tagged()] for tree in trees], pa.large_list(pa.string()))
-    columns["heads"] = pa.array(map(dependencies, trees), pa.large_list(pa.int32()))
-    columns["tree"] = pa.array(map(format_tree, trees), pa.large_string())
+    spelled = [_spell(parse.tree) if parse.status == "ok" else _spell_flat(parse.tree) for parse in parses]
+    kinds = {"tags": pa.large_list(pa.string()), "heads": pa.large_list(pa.int32()), "tree": pa.large_string()}
+    columns |= {name: pa.array([row[at] for row in spelled], kind) for at, (name, kind) in enumerate(kinds.items())}
     columns["log_probability"] = pa.array([parse.log_probability for parse in parses], pa.float64())
     return pa.table(columns)
+
+
+def _spell(tree: Tree) -> tuple[list[str], list[int], str]:
+    return [tag for _, tag in tree.tagged()], dependencies(tree), format_tree(tree)
+
+
+def _spell_flat(tree: Any) -> tuple[list[str], list[int], str]:
+    """The same without walking the tree, which may be a whole book that is all on one line."""
+    tags = [node.label for node in tree.children]
+    head = find_head(tree.label, tags) if tags else 0
+    heads, written = [head + 1] * len(tags), {node: format_tree(node) for node in set(tree.children)}
+    heads[head : head + 1] = [0][: len(tags)]
+    return tags, heads, f"({escape(tree.label)} {' '.join(map(written.__getitem__, tree.children))})"
 
 
 class ParsedCorpus(TaggedCorpus):

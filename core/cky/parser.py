@@ -140,4 +140,4 @@ class Parser:
             for word, tag, score in zip(some, scores.argmax(axis=1), scores.max(axis=1), strict=True):
                 nodes[word] = Tree((score > -np.inf and labels[tag]) or UNKNOWN_TAG, (word,))
         label = labels[self.compiled.root] or self.grammar.start
-        return Parse(Tree(label, tuple(nodes[word] for word in words)), None, status)
+        return Parse(Tree(label, tuple(map(nodes.__getitem__, words))), None, status)

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corpusmill.core.cky.notation import read_grammar, undefined_symbols
+from corpusmill.core.cky.parsed import _spell, _spell_flat
 from corpusmill.core.cky.parser import Parser
 from corpusmill.core.errors import InputError, UsageError
 from corpusmill.core.treebank.brackets import format_tree
@@ -92,6 +93,13 @@ def test_failures_get_a_flat_tree_and_a_status():
     ]
     assert format_tree(parses[0].tree) == "(S (V hoot) (X loudly))"
     assert parses[1].tree.tagged() == [("owls", "N")] * 675
+
+
+@given(st.lists(st.sampled_from(["owls", "hoot", "(", "a b", "and"]), max_size=8))
+def test_a_flat_tree_is_spelled_like_any_other(words):
+    [parse] = parser_of("S -> NN VB CC X\nNN -> 'owls'\nVB -> 'hoot'\nCC -> 'and'\nX -> 'x'").parse([words])
+    assert parse.status != "ok"
+    assert _spell_flat(parse.tree) == _spell(parse.tree)
 
 
 def test_a_length_limit_past_the_chart_limit_is_refused():
