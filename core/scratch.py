@@ -59,6 +59,8 @@ class Parcel:
 @dataclass(frozen=True)
 class Scratch:
     path: str
+    read_once: bool = False
+    """Whether the runner never repeats a task."""
 
     def new_file(self) -> str:
         return f"{self.path}/{uuid.uuid4().hex}"
@@ -84,6 +86,11 @@ class Scratch:
                 parcels.append(Parcel(path, offset, length))
                 offset += length
         return parcels
+
+    def discard(self, parcel: Parcel) -> None:
+        """Free the file of a parcel whose last reader has opened it, so that the next writer reuses disk and cache."""
+        if self.read_once and isinstance(parcel.place, str):
+            storage.remove(parcel.place)
 
 
 def claim_scratch(root: str | None, owner: object) -> "tuple[Scratch, weakref.finalize[..., Any]]":

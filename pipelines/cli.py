@@ -31,6 +31,8 @@ def main() -> NoReturn:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _terminate)
+    # Arrow then reuses what NumPy has freed, and jobs peak a tenth lower.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # Jobs make many lasting objects while importing, and few cycles after.
     gc.set_threshold(200_000, 50)
     code = run(sys.argv[1:])

@@ -212,6 +212,7 @@ class _Steps:
         task, (unigrams, rules) = value[0], value[1].shared()
         if isinstance(task, _Task):
             trie = estimate_partition(task.open(self.smoothing.threshold(2)), unigrams, rules[1:])
+            self.scratch.discard(task.counted)
             yield from trie_outputs(trie, task.partition, self.order, repeats_bigrams=task.repeats_bigrams)
         else:
             with np.errstate(divide="ignore"):

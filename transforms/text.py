@@ -143,7 +143,10 @@ class TakeCensus(beam.PTransform):
             return ((shared, entry[2], entry is stowed[0]) for entry in (stowed if keep_blocks else stowed[:1]))
 
         def reopen(task: tuple[Parcel, Parcel | None, bool]) -> Iterator[Planned]:
-            yield Planned(task[0].shared(), task[1] and task[1].open(), task[2])
+            planned = Planned(task[0].shared(), task[1] and task[1].open(), task[2])
+            if task[1]:
+                scratch.discard(task[1])
+            yield planned
 
         return blocks | MergeWords(count, size=self._size) | "revisit" >> Fan(decide) | Process(reopen)
 

@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from apache_beam.options.pipeline_options import (
@@ -60,7 +60,9 @@ class Workspace:
             scratch, release = claim_scratch(options.view_as(GoogleCloudOptions).temp_location, pipeline)
             runner = runner_name(options)
             if runner == "direct":
-                workers = options.view_as(DirectOptions).direct_num_workers or usable_cores()
+                direct = options.view_as(DirectOptions)
+                workers = direct.direct_num_workers or usable_cores()
+                scratch = replace(scratch, read_once=not direct.direct_runner_bundle_repeat)
             else:
                 workers = options.view_as(WorkerOptions).num_workers or _CLUSTER_WORKERS
             workspace = Workspace(scratch, runner, workers, sizes.block_bytes, sizes.partition_rows)
