@@ -67,7 +67,7 @@ class Bench:
         folder = HOME / "-".join("".join(c if c.isalnum() else "_" for c in name) for name in requirements)
         if not (folder / "ready").exists():
             venv.create(folder, with_pip=True, clear=True)
-            subprocess.run([folder / "bin/python", "-m", "pip", "install", "--quiet", *requirements], check=True)
+            subprocess.run([folder / "bin/python", "-Im", "pip", "install", "--quiet", *requirements], check=True)
             (folder / "ready").touch()
         return folder / "bin/python"
 

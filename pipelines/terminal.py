@@ -51,7 +51,7 @@ def _format(value: Any) -> str:
         return separator.join(f"{name} {_format(inner)}" for name, inner in value.items())
     if isinstance(value, bool) or not isinstance(value, int | float):
         return "" if value is None else str(value).translate(_CONTROLS)
-    return f"{value:,}" if isinstance(value, int) else f"{value:.6g}"
+    return f"{value:,}" if isinstance(value, int) else format(value, ",.0f" if 1e5 <= abs(value) < 1e15 else ".6g")
 
 
 def _print_table(table: Any) -> None:

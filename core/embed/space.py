@@ -51,7 +51,11 @@ class WordSpace(Artifact):
         for found in self.index.find(pa.array(spellings, pa.large_string())).tolist():
             if found >= 0:
                 return int(found)
-        raise UsageError(f"{word!r} is not among the {len(self.words):,} words of {self.path}. Check its case.")
+        from rapidfuzz import distance, process
+
+        closest = process.extractOne(word, self.words.to_pylist(), scorer=distance.OSA.distance, processor=str.casefold)
+        remedy = f" The closest spelling there is {closest[0]!r}." if closest else ""
+        raise UsageError(f"{word!r} is not among the {len(self.words):,} words of {self.path}.{remedy}")
 
     def similarity(self, first: str, second: str) -> float:
         """The cosine of two words."""

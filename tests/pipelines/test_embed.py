@@ -33,6 +33,8 @@ def test_word_queries(folder, corpusmill, name):
     (answer,) = json.loads(corpusmill("analogy", folder / name, *words[:3], "--limit", 1, "--json")[1])["answers"]
     assert answer["word"] == words[3 + (cosines[1] - cosines[0] + cosines[2])[3:].argmax()]
     assert "'yak' is not among" in corpusmill("neighbours", folder / name, "yak")[2]
+    longest = max(words, key=len)
+    assert f"spelling there is {longest!r}" in corpusmill("neighbours", folder / name, f"{longest.upper()}x")[2]
 
 
 def test_exports(folder, corpusmill, tmp_path):
