@@ -6,8 +6,11 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
+from corpusmill.core import load
 from corpusmill.pipelines import cli
 
 ROOT = Path(__file__).parents[1]
@@ -37,3 +40,19 @@ def test_the_commands_and_code_of_a_page_run(page, tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("folder", sorted(ROOT.glob("tests/fixtures/artifacts/*/")), ids=lambda folder: folder.name)
+def test_the_data_model_has_every_stored_table(folder):
+    def spell(kind):
+        return f"[{spell(kind.value_type)}]" if pa.types.is_list(kind) else str(kind)
+
+    page, artifact = (ROOT / "docs/data-model.md").read_text(), load(folder)
+    rows = re.search(rf"^\| \[{artifact.kind}\].*\n(\| \|.*\n)*", page, re.MULTILINE)[0]
+    listed = {
+        row.split("|")[3].strip("` "): re.findall(r"`(\w+)` ([][\w]+)", row.split("|")[4]) for row in rows.splitlines()
+    }
+    assert set(listed) == set(artifact.manifest.tables)
+    for table in set(listed) - {"segments"}:
+        columns = [(field.name, spell(field.type)) for field in pq.read_schema(artifact.files(table)[0])]
+        assert [column for column in listed[table] if column != ("eval", "also")] == columns
