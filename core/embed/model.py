@@ -1,6 +1,7 @@
 """The artifacts of `embed`, loaded: `vectors` from a term-term matrix, and `lsa` from a term-document matrix."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -59,7 +60,11 @@ class LatentSpace(WordVectors, WeightedTerms):
 
     word_column = WeightedTerms.word_column
 
-    def score_documents(self, query: Any) -> Iterator[tuple[pa.ChunkedArray, Floats]]:
+    def scorer(self, query: Any) -> Callable[[pa.Table], Floats]:
         """Cosines with the query, which is folded in as a document is: its weights times the term vectors, over Σ."""
-        target = normalize(query @ self.word_vectors() / np.array(self.details["singular_values"], np.float32))[0]
-        return ((rows["id"], normalize(self._vectors(rows).copy()) @ target) for rows in self.parts("documents"))
+        target = normalize(query @ self._term_vectors / np.array(self.details["singular_values"], np.float32))[0]
+        return lambda rows: normalize(self._vectors(rows).copy()) @ target
+
+    @functools.cached_property
+    def _term_vectors(self) -> Floats:
+        return self.word_vectors()

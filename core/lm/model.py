@@ -23,6 +23,7 @@ from corpusmill.core.ngrams.records import Windows
 from corpusmill.core.text.blocks import Tokens
 
 _CACHED_BYTES = 1 << 31
+_RUN = 4096
 
 
 class LanguageModel(Artifact):
@@ -47,7 +48,8 @@ class LanguageModel(Artifact):
         owners = np.repeat(np.arange(len(lengths)), lengths)
         totals = np.bincount(owners, self.score_windows(self.windows(tokens)), len(lengths)).astype(np.float64)
         if not lengths.all():
-            totals[lengths == 0] = self._next_logs([START])[END]
+            with np.errstate(divide="ignore"):
+                totals[lengths == 0] = np.log10(self._next_weights([START])[END])
         return totals
 
     def score_tokens(self, sentence: Sentence) -> list[tuple[str, float]]:
@@ -66,22 +68,22 @@ class LanguageModel(Artifact):
 
     def next_words(self, context: Sentence = "", limit: int | None = 10) -> list[tuple[str, float]]:
         """The likeliest words after the opening of a sentence, with their probabilities. No limit gives them all."""
-        logs = self._next_logs(self._opening(context))
-        floor = -np.partition(-logs, limit)[limit] if limit is not None and limit < len(logs) else -np.inf
-        best = np.flatnonzero((logs >= floor) & (np.arange(len(logs)) != START))
-        best = best[np.argsort(-logs[best], kind="stable")][:limit]
-        return list(zip(self.vocabulary.words.take(arrow(best)).to_pylist(), (10 ** logs[best]).tolist(), strict=True))
+        weights = self._next_weights(self._opening(context))
+        floor = -np.partition(-weights, limit)[limit] if limit is not None and limit < len(weights) else 0
+        best = np.flatnonzero(weights >= floor)
+        best = best[best != START]
+        best = best[np.argsort(-weights[best], kind="stable")][:limit]
+        return list(zip(self.vocabulary.words.take(arrow(best)).to_pylist(), weights[best].tolist(), strict=True))
 
     def sample(self, opening: Sentence = "", *, seed: int = 0, max_tokens: int = 100) -> list[str]:
         """The rest of a sentence, drawn at random. It holds no `<unk>`."""
         ids, generator = self._opening(opening), random.Random(seed)
         first = len(ids)
         while len(ids) < first + max_tokens:
-            weights = np.exp(self._next_logs(ids) * math.log(10))
+            weights = self._next_weights(ids)
             weights[UNKNOWN_ID] = 0
-            sums = np.cumsum(weights)
-            word = int(np.searchsorted(sums, generator.random() * sums[-1], "right"))
-            if word in (END, len(sums)):
+            word = _draw(weights, generator.random())
+            if word is None or word == END:
                 break
             ids.append(word)
         return [self.vocabulary.words[word].as_py() for word in ids[first:]]
@@ -139,18 +141,39 @@ class LanguageModel(Artifact):
     def _opening(self, sentence: Sentence) -> list[int]:
         return [START, *self.vocabulary.encode(self.tokenize([sentence])).tolist()]
 
-    def _next_logs(self, ids: list[int]) -> Doubles:
-        """The log10 probability of every word after these."""
-        context, logs = ids[::-1][: self.order - 1], self.unigrams.astype(np.float64)
+    @functools.cached_property
+    def _unigram_weights(self) -> Doubles:
+        return _powers(self.unigrams)
+
+    def _next_weights(self, ids: list[int]) -> Doubles:
+        """The probability of every word after these."""
+        context = ids[::-1][: self.order - 1]
         if not context:
-            return logs
+            return self._unigram_weights.copy()
         trie = self.trie(self.partitions.home(context[0], [*context, -1][1]))
         rows = trie.path(context)
-        for row in rows:
+        backoffs = np.array([*trie.backoffs[rows], self._unseen_backoff * (len(context) - len(rows))], np.float64)
+        scales = _powers(np.cumsum(backoffs[::-1])[::-1])
+        weights: Doubles = self._unigram_weights * scales[0]
+        for row, scale in zip(rows, scales[1:], strict=True):
             own = slice(trie.ngram_ends[row - 1], trie.ngram_ends[row])
-            logs += trie.backoffs[row]
-            logs[trie.words[own]] = trie.logs[own]
-        return logs + self._unseen_backoff * (len(context) - len(rows))
+            weights[trie.words[own]] = _powers(trie.logs[own]) * scale
+        return weights
+
+
+def _powers(logs: Floats | Doubles) -> Doubles:
+    return np.asarray(np.exp(logs.astype(np.float64) * math.log(10)))
+
+
+def _draw(weights: Doubles, share: float) -> int | None:
+    """The place where the running sum passes this share of the total. It is found among runs of weights first."""
+    sums = np.cumsum([0, *np.add.reduceat(weights, np.arange(0, len(weights), _RUN))])
+    if not sums[-1]:
+        return None
+    run = int(np.searchsorted(sums, share * sums[-1], "right")) - 1
+    within = np.cumsum(weights[run * _RUN :][:_RUN])
+    rest = min(share * sums[-1] - sums[run], np.nextafter(within[-1], 0))
+    return run * _RUN + int(np.searchsorted(within, rest, "right"))
 
 
 def vocabulary_table(vocabulary: ModelVocabulary, logs: Floats) -> pa.Table:

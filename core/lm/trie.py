@@ -101,11 +101,12 @@ class Trie(NamedTuple):
 
     def _query(self, columns: Ints, depth: int, unigrams: Floats, unseen_backoff: float) -> Floats:
         """Sorted by their first two words, queries share the longest searches and find the rest in the cache."""
-        level = all_rows(columns.shape[1])
-        for column in columns[: min(depth, 2) if columns.shape[1] >= _WORTH_SORTING else 0]:
-            level = level.refine(column, keep_pad=True)
+        level, ordered = all_rows(columns.shape[1]), np.ascontiguousarray(columns)
+        if columns.shape[1] >= _WORTH_SORTING:
+            for column in ordered[: min(depth, 2)]:
+                level = level.refine(column, keep_pad=True)
+            ordered = np.stack([look_up(column, level.rows) for column in ordered])
         results, path = np.empty(columns.shape[1], np.float32), np.zeros((2, depth + 1), np.int64)
-        ordered = np.stack([look_up(np.ascontiguousarray(column), level.rows) for column in columns])
         _query(*self, ordered, depth, level.rows, unigrams, unseen_backoff, path, results)
         return results
 

@@ -1,7 +1,8 @@
-"""The `tfidf` artifact, loaded. Searches read one file at a time."""
+"""The `tfidf` artifact, loaded. Searches read a file at a time, and keep the files if they are few."""
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,14 @@ from corpusmill.core.artifact.loaded import read_part
 from corpusmill.core.embed.space import WordSpace, best_first, normalize
 from corpusmill.core.embed.sparse import assemble, save_npz
 from corpusmill.core.errors import UsageError
+from corpusmill.core.jit import kernel
+from corpusmill.core.machine import usable_cores
 from corpusmill.core.text.vocabulary import Vocabulary
 from corpusmill.core.tfidf.settings import Weighting
 from corpusmill.core.tfidf.terms import terms_of
 from corpusmill.core.tfidf.vectorizer import Vectorizer, Weights
+
+_KEPT_FILE_BYTES = 1 << 30
 
 
 class WeightedTerms(WordSpace):
@@ -42,15 +47,24 @@ class WeightedTerms(WordSpace):
 
     def search(self, query: str, limit: int = 10) -> pa.Table:
         """The documents that best match a text, with their scores. Those that score 0 or less are not listed."""
-        found = []
-        for ids, scores in self.score_documents(self.transform([query])):
-            best = best_first(scores, limit)
-            found.append(pa.table({"document": ids.take(arrow(best)), "score": arrow(scores[best])}))
-        return pa.concat_tables(found).sort_by([("score", "descending")])[:limit]
+        score, read = self.scorer(self.transform([query])), self._read_documents
 
-    def score_documents(self, query: Any) -> Iterator[tuple[pa.ChunkedArray, Floats]]:
-        """The ids and scores of each file's documents, for one row of weights."""
+        def best_of(path: str) -> pa.Table:
+            best = best_first(scores := score(rows := read(path)), limit)
+            return pa.table({"document": rows["id"].take(arrow(best)), "score": arrow(scores[best])})
+
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            found = pa.concat_tables(pool.map(best_of, self.files("documents")))
+        return found.sort_by([("score", "descending")])[:limit]
+
+    def scorer(self, query: Any) -> Callable[[pa.Table], Floats]:
+        """For one row of weights, the function that scores rows of `documents`."""
         raise NotImplementedError
+
+    @functools.cached_property
+    def _read_documents(self) -> Callable[[str], pa.Table]:
+        size = sum(file.bytes for file in self.manifest.tables["documents"].files)
+        return functools.cache(read_part) if size <= _KEPT_FILE_BYTES else read_part
 
     def _assemble(self, parts: Iterable[Weights], documents: int, nonzeros: int) -> Any:
         def numbered() -> Iterator[tuple[Longs, Longs, Ints, Floats]]:
@@ -84,11 +98,11 @@ class TermDocumentMatrix(WeightedTerms):
             weights = _weights(rows)
             yield rows["id"], self._assemble([weights], *weights.size)
 
-    def score_documents(self, query: Any) -> Iterator[tuple[pa.ChunkedArray, Floats]]:
+    def scorer(self, query: Any) -> Callable[[pa.Table], Floats]:
         """Cosines. With the formula bm25, the sum of the document's weights for the query's distinct terms."""
         is_bm25 = self.vectorizer.settings.formula == "bm25"
         target = (query.sign() if is_bm25 else normalize(query)).toarray()[0]
-        return ((ids, (matrix if is_bm25 else normalize(matrix)) @ target) for ids, matrix in self.matrices())
+        return lambda rows: _products(*_weights(rows), target, not is_bm25)
 
     def keywords(self, document: str, limit: int = 10) -> pa.Table:
         """The terms of highest weight in the first document with this id."""
@@ -112,3 +126,17 @@ class TermDocumentMatrix(WeightedTerms):
 def _weights(rows: pa.Table) -> Weights:
     offsets = offsets_of(numbers(pc.list_value_length(rows["terms"])))
     return Weights(offsets, *(numbers(pc.list_flatten(rows[name])) for name in ("terms", "weights")))
+
+
+@kernel
+def _products(offsets: Longs, terms: Ints, values: Floats, target: Floats, unit_length: bool) -> Floats:
+    """Each row times the dense `target`; with `unit_length`, over the row's length."""
+    products = np.zeros(len(offsets) - 1, np.float32)
+    for row in range(len(products)):
+        total = squares = 0.0
+        for cell in range(offsets[row], offsets[row + 1]):
+            value = np.float64(values[np.uint64(cell)])
+            total += value * target[np.uint32(terms[np.uint64(cell)])]
+            squares += value * value
+        products[row] = total / np.sqrt(squares) if unit_length and squares else total
+    return products
