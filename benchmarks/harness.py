@@ -79,4 +79,5 @@ class Bench:
 
 
 def _cells(timing: Timing) -> str:
-    return f"{timing.seconds:.1f} s | {timing.peak_bytes / 1e9:.1f} GB"
+    seconds = format(timing.seconds, ",.1f" if timing.seconds >= 1 else ".2g")
+    return f"{seconds} s | {timing.peak_bytes / 1e9:.1f} GB"

@@ -3,10 +3,8 @@
 import sys
 from pathlib import Path
 
-from benchmarks.harness import PEERS, Bench, Timing
+from benchmarks.harness import CORPUSMILL, PEERS, Bench, Timing
 from corpusmill.core import load
-
-_COMMAND = Path(sys.executable).with_name("corpusmill")
 
 
 def tfidf(bench: Bench) -> None:
@@ -30,7 +28,7 @@ def embed(bench: Bench) -> None:
 
 def skipgram(bench: Bench) -> None:
     ours = _embed(bench)
-    bench.once(_COMMAND, "tokenize", bench.corpus, "-o", "tokens")
+    bench.once(CORPUSMILL, "tokenize", bench.corpus, "-o", "tokens")
     with open(bench.work / "tokens.txt", "w", encoding="utf-8") as file:
         file.writelines(" ".join(words) + "\n" for words in load(bench.work / "tokens").sentences())
     gensim = bench.once(bench.python("gensim"), PEERS / "embed_gensim.py", "tokens.txt", *_similarity_files(bench))
@@ -39,9 +37,9 @@ def skipgram(bench: Bench) -> None:
 
 
 def _embed(bench: Bench) -> Timing:
-    timing = bench.ours("pmi", bench.corpus, "-o", "pmi").then(bench.once(_COMMAND, "embed", "pmi", "-o", "vectors"))
+    timing = bench.ours("pmi", bench.corpus, "-o", "pmi").then(bench.once(CORPUSMILL, "embed", "pmi", "-o", "vectors"))
     if files := _similarity_files(bench):
-        bench.once(_COMMAND, "wordsim", "vectors", *files)
+        bench.once(CORPUSMILL, "wordsim", "vectors", *files)
         print(bench.output(), file=sys.stderr)
     return timing
 

@@ -44,9 +44,18 @@ def tenfold(bench: Bench) -> None:
         if job[0] == "bpe":
             peers["gigatoken"] = bench.peer(bench.python(*GIGATOKEN), PEERS / "bpe_train.py", "gigatoken", large, SIZE)
         bench.report(f"{name}, tenfold", ours, peers)
+        if job[0] == "bpe":
+            _encode(bench, large)
     small = bench.ours("lm", "perplexity", bench.corpus, "--model", "small")
     ours = bench.once(CORPUSMILL, "lm", "perplexity", large, "--model", "large")
     bench.report("lm perplexity, tenfold", ours, {"ten times the corpus's time": small.scaled(10)})
+
+
+def _encode(bench: Bench, large: Path) -> None:
+    bench.once(CORPUSMILL, "export", "large", "tokenizer.json", "--to", "huggingface")
+    ours = bench.ours("bpe", "encode", large, "-o", "ids", "--model", "large")
+    theirs = bench.peer(bench.python(*GIGATOKEN), PEERS / "bpe_encode.py", "gigatoken", "tokenizer.json", large)
+    bench.report("bpe encode, byte style, tenfold", ours, {"gigatoken": theirs})
 
 
 CASES = {"tenfold": tenfold}
