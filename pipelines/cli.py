@@ -34,7 +34,7 @@ def main() -> NoReturn:
     # Arrow then reuses what NumPy has freed, and jobs peak a tenth lower.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # Jobs make many lasting objects while importing, and few cycles after.
-    gc.set_threshold(200_000, 50)
+    gc.set_threshold(1_000_000, 10)
     code = run(sys.argv[1:])
     sys.stdout.flush()
     sys.stderr.flush()
