@@ -32,7 +32,7 @@ class BpeTrain(BpeOptions, CorpusJob):
             if given := sorted(Reading.of(self).model_dump(exclude_defaults=True)):
                 raise UsageError(f"{given[0]} has no effect with --word-counts. Leave it out.")
             return pipeline | ReadWordCounts(self.inputs, options) | TrainBpe(options)
-        blocks, size = _read_documents(self, pipeline)
+        blocks, size = _read_documents(self, pipeline, 32_000_000)
         return blocks | CountPretokens(options) | TrainBpe(options, size=size)
 
     def summarize(self, results: "Results") -> Summary:
@@ -62,7 +62,7 @@ class BpeEncode(CorpusJob):
     def build(self, pipeline: Any, sink: "Sink") -> Any:
         from corpusmill.transforms.bpe import EncodeBpe
 
-        return _read_documents(self, pipeline)[0] | EncodeBpe(self.model, algorithm=self.algorithm)
+        return _read_documents(self, pipeline, 20_000_000)[0] | EncodeBpe(self.model, algorithm=self.algorithm)
 
     def summarize(self, results: "Results") -> Summary:
         totals = results.totals()
@@ -99,8 +99,11 @@ class BpeDecode(Job):
         return pipeline | DecodeBpe(encoded, self.model)
 
 
-def _read_documents(job: CorpusJob, pipeline: Any) -> tuple[Any, int]:
-    """`TextBlock`s with their blank lines, and about their size. A tokenised corpus has a space between its tokens."""
+def _read_documents(job: CorpusJob, pipeline: Any, block_bytes: int) -> tuple[Any, int]:
+    """`TextBlock`s with their blank lines, and about their size. A tokenised corpus has a space between its tokens.
+
+    Much of the work is done for each distinct word of a block, so blocks are larger than other jobs'.
+    """
     from corpusmill.core.bpe.documents import spaced_text
     from corpusmill.transforms.plumbing import Process
     from corpusmill.transforms.reading import ReadText
@@ -109,5 +112,5 @@ def _read_documents(job: CorpusJob, pipeline: Any) -> tuple[Any, int]:
     if job.tokenized_inputs:
         tokens = ReadTokens(*job.inputs)
         return pipeline | tokens | "join tokens" >> Process(lambda block: [spaced_text(block)]), tokens.size
-    text = ReadText(job.inputs, Reading.of(job), keep_blank=True)
+    text = ReadText(job.inputs, Reading.of(job), keep_blank=True, largest=block_bytes)
     return pipeline | text, text.size
